@@ -1,0 +1,1 @@
+"""Drivers, the loop, runs, evaluation, studies, reports and the command line."""

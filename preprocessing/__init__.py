@@ -1,0 +1,1 @@
+"""From camera frames to network inputs. Arrays in, arrays out."""

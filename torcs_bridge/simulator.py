@@ -17,7 +17,6 @@ from torcs_bridge.state import Controls, Frame, Observation, RawControls, Teleme
 from torcs_bridge.traffic import Traffic
 from tracks import Road, Track
 
-MAX_SEED = 2**63 - 1
 MAX_PLACED_SPEED_MPS = 150
 
 

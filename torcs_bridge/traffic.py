@@ -30,8 +30,8 @@ class Act(NamedTuple):
 class Script:
     """One car's endless sequence of acts, with a cruise between each two hazards."""
 
-    def __init__(self, seed: str) -> None:
-        self._acts = self._write(random.Random(seed))
+    def __init__(self, seed: int, place: int) -> None:
+        self._acts = self._write(random.Random(f"{seed}/{place}"), place)
         self._act, self._until_s = next(self._acts), math.inf
 
     def act(self, car: Telemetry) -> Act:
@@ -43,20 +43,21 @@ class Script:
         return self._act
 
     @staticmethod
-    def _write(chance: random.Random) -> Iterator[Act]:
+    def _write(chance: random.Random, place: int) -> Iterator[Act]:
         while True:
             slow = Act(chance.uniform(7, 13), 0.1, chance.uniform(3, 7))
             braking = Act(chance.uniform(3, 8), 0.5, 0.5)
             stopped = Act(0, chance.uniform(0.15, 0.4), chance.uniform(*STOP_S))
             for hazard in chance.sample([slow, braking, stopped], 3):
-                yield Act(chance.uniform(22, 32), 1, chance.uniform(8, 14))
+                # Cars further up the road cruise for longer, or the whole queue would hardly move.
+                yield Act(chance.uniform(22, 30), 1, chance.uniform(10, 20) * place**2)
                 yield hazard
 
 
 class Traffic:
     def __init__(self, road: Road, count: int, seed: int, start_m: float) -> None:
         self._road, self._start_m = road, start_m
-        self._scripts = [Script(f"{seed}/{index}") for index in range(count)]
+        self._scripts = [Script(seed, place) for place in range(1, count + 1)]
 
     def grid(self) -> list[tuple[float, float]]:
         count = len(self._scripts)

@@ -50,7 +50,8 @@ static void assist(Car& car) {
   float spin_mps = fastest - speed - 1.5f - 0.03f * speed;
   float slide_mps = std::abs(car.motion().velocity.y) - 0.5f - 0.07f * speed;
   pedals.accelerator *= std::clamp(1 - spin_mps / 2, 0.f, 1.f) * std::clamp(1 - slide_mps, 0.1f, 1.f);
-  if (speed > 3) pedals.brake *= std::clamp((slowest / speed - 0.80f) / 0.12f, 0.f, 1.f);
+  // At a crawl the wheels' speeds jitter, and anti-lock would release the brakes for good.
+  if (speed > 10) pedals.brake *= std::clamp((slowest / speed - 0.80f) / 0.12f, 0.f, 1.f);
 }
 
 void apply(const Command& command, Car& car) {

@@ -1,0 +1,109 @@
+"""From recorded runs to training examples."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agent.batch import Progress, quiet
+from agent.runs.dataset import kept_steps
+from agent.runs.format import Header, RunError
+from agent.runs.reader import Run, read_jpegs, read_run
+from models.examples import Examples
+from preprocessing import jpeg
+from preprocessing.inputs import Floats, Image, Input, Kind
+from preprocessing.lanes import Discovery, LaneSettings, discover
+from tracks.road import wrap
+
+LANE_FRAMES = 600
+BEND_DISTANCES_M = (20, 50, 110)
+CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What is kept in memory of one run."""
+
+    path: Path
+    header: Header
+    laps: NDArray[np.int64]
+    kept: NDArray[np.bool_]
+    labels: Floats
+
+    def frames(self, chosen: NDArray[np.bool_]) -> Iterator[Image]:
+        return map(jpeg.decode, compress(read_jpegs(self.path), chosen))
+
+
+def load_recordings(paths: Sequence[Path]) -> list[Recording]:
+    """Reads every run through, and names all that are unfit at once."""
+    recordings, faults = [], []
+    for path in paths:
+        try:
+            run = read_run(path)
+            if not run.header.frames:
+                raise RunError(f"{path} kept no frames; use `record` or `drive --frames`.")
+            if (kept := kept_steps(run)).any():
+                recordings.append(Recording(path, run.header, run.column("lap").astype(np.int64), kept, _labels(run)))
+        except RunError as error:
+            faults.append(str(error))
+    if faults:
+        raise RunError(" ".join(faults) + " Move those runs out of the data set.")
+    if not recordings:
+        raise RunError("The runs hold no steps that are not excluded.")
+    first = recordings[0]
+    for other in recordings:
+        if (other.header.camera, other.header.rate_hz) != (first.header.camera, first.header.rate_hz):
+            raise RunError(f"{first.path} and {other.path} differ in camera or rate; a model has one of each.")
+    return recordings
+
+
+def find_lanes(recordings: Sequence[Recording], settings: LaneSettings) -> Discovery:
+    """From frames spread evenly over the data, by day if there are any."""
+    recordings = [each for each in recordings if each.header.condition == "day"] or recordings
+    every = max(1, sum(int(each.kept.sum()) for each in recordings) // LANE_FRAMES)
+    sampled = (each.frames(each.kept & (np.cumsum(each.kept) % every == every // 2)) for each in recordings)
+    return discover((frame for frames in sampled for frame in frames), settings)
+
+
+def make_input(kind: Kind, recordings: Sequence[Recording], settings: LaneSettings) -> Input:
+    camera = recordings[0].header.camera
+    return find_lanes(recordings, settings).input if kind == "merged" else Input.boxed(kind, (camera.width, camera.height))
+
+
+def add_examples(
+    examples: Examples, parts: Sequence[tuple[Recording, NDArray[np.bool_]]], input: Input, progress: Progress = quiet
+) -> None:
+    """Preprocess the chosen steps of each recording, in order, on every core."""
+
+    def prepare(picture: bytes) -> bytes:
+        return Examples.compress(input(jpeg.decode(picture)))
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        for done, (recording, chosen) in enumerate(parts, 1):
+            pictures, labels = compress(read_jpegs(recording.path), chosen), recording.labels[chosen]
+            for start in range(0, len(labels), CHUNK):
+                some = labels[start : start + CHUNK]
+                try:
+                    examples.extend(list(pool.map(prepare, [next(pictures, b"") for _ in some])), some)
+                except ValueError as error:
+                    raise RunError(f"{recording.path} is damaged: {error}") from error
+            progress("Preparing inputs", done, len(parts))
+
+
+def _labels(run: Run) -> Floats:
+    """The columns that `models.examples` names."""
+    road, column = run.road, run.column
+    if run.header.demonstrates == "label":
+        controls = [column("label_steering"), column("label_throttle"), column("label_pace_mps")]
+    else:
+        controls = [column("steering"), column("throttle"), np.full(len(run.steps), np.nan)]
+    here_rad = road.poses(column("station_m"))[1]
+    bends = [np.tanh(2 * wrap(road.poses(column("station_m") + ahead_m)[1] - here_rad)) for ahead_m in BEND_DISTANCES_M]
+    nearness = np.nan_to_num(np.exp(-column("gap_m") / 60))
+    side = [column("offset_m") / 3, np.tanh(4 * column("angle_rad")), *bends, 2 * nearness]
+    return np.column_stack([column("speed_mps"), *controls, *side]).astype(np.float32)

@@ -1,0 +1,46 @@
+"""How wrong a batch of predictions is, for each example."""
+
+from keras import ops
+
+from models import examples
+from models.config import TrainingConfig
+from models.layers import PACE_SCALE_MPS, Tensor
+
+# Going too fast costs this many times what going too slowly does, so an unclear view means less speed.
+TOO_FAST_COST = 2.5
+
+
+def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> Tensor:
+    wanted = labels[:, examples.STEERING : examples.THROTTLE + 1]
+    used = ops.convert_to_tensor([1.0, 0.0 if config.steering_only else 1.0])
+
+    def squared(name: str) -> Tensor:
+        return ops.sum(ops.square(outputs[name] - wanted) * used, axis=-1) if name in outputs else 0.0
+
+    if config.loss == "squared":
+        return squared("controls") + squared("branch")
+
+    error = outputs["controls"] - wanted
+    total = _soft_size(error[:, 0] * (10 + ops.abs(labels[:, examples.SPEED])) / 4) + 0.1 * squared("branch")
+    throttle = 0.3 * _wary(error[:, 1])
+    if "log_pace" in outputs:
+        pace_mps = labels[:, examples.PACE]
+        unknown = ops.isnan(pace_mps)
+        log_pace = ops.log1p(ops.where(unknown, 0.0, pace_mps) / PACE_SCALE_MPS)
+        throttle = ops.where(unknown, throttle, 1.5 * _wary(outputs["log_pace"][:, 0] - log_pace))
+    total += used[1] * throttle
+    if "side" in outputs:
+        total += 0.5 * ops.mean(_soft_size(outputs["side"] - labels[:, examples.SIDE_TARGETS]), axis=-1)
+    if "attention" in outputs:
+        # Mean over root mean square is lowest for a map with few peaks, whatever its scale.
+        cells = ops.abs(ops.cast(outputs["attention"], "float32"))
+        total += 0.04 * ops.mean(cells, axis=(1, 2, 3)) / ops.sqrt(ops.mean(cells**2, axis=(1, 2, 3)) + 1e-8)
+    return total
+
+
+def _soft_size(error: Tensor) -> Tensor:
+    return ops.sqrt(ops.square(error) + 0.02**2) - 0.02
+
+
+def _wary(error: Tensor) -> Tensor:
+    return _soft_size(error) * ops.where(error > 0, TOO_FAST_COST, 1.0)

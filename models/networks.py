@@ -1,0 +1,113 @@
+"""The networks. Each takes an image (200×200×3, 0 to 255) and the speed in m/s, and nothing else.
+
+Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_pace` with a governor.
+"""
+
+from collections.abc import Sequence
+
+import keras
+from keras import layers
+
+from models.card import ModelError
+from models.config import NetworkConfig
+from models.layers import ChannelSum, Governor, Tensor, WeightedGlobalPooling
+from models.plugins import is_plugin, load_plugin
+from preprocessing.inputs import SIDE
+
+SPEED_SCALE_MPS = 30.0
+
+
+def build(config: NetworkConfig) -> keras.Model:
+    image, speed = keras.Input((SIDE, SIDE, 3), name="image"), keras.Input((1,), name="speed")
+    if is_plugin(config.name):
+        controls = load_plugin(config.name)(image, speed)
+        if getattr(controls, "shape", None) != (None, 2):
+            raise ModelError(f"{config.name} must return a Keras tensor of shape (None, 2): steering and throttle.")
+        return keras.Model([image, speed], {"controls": layers.Identity(dtype="float32")(controls)})
+
+    pixels = layers.Rescaling(1 / 48, -1.75)(image)  # TORCS's frames are dark: about zero mean, unit spread
+    outputs: dict[str, Tensor] = {}
+    if config.name == "crop-merge":
+        features, widths = _crop_merge_features(pixels), [100, 50]  # the paper gives no widths
+    else:
+        features = _pilotnet_features(pixels) if config.paper_sizes else _compact_features(pixels)
+        if config.name.startswith("attention"):
+            features = _attend(features, (1000, 100) if config.paper_sizes else (48, 24), outputs)
+        if not config.paper_sizes:
+            features = _convolve(features, 64, 3, 2, "same")
+        widths = [1000, 100, 50] if config.paper_sizes else [96, 64, 64]  # the paper gives no third width
+
+    hidden = _dense_layers(layers.Flatten()(features), speed, widths, config)
+    if config.name == "attention-pace":
+        outputs["log_pace"] = _dense(_dense(hidden[0], 64), 1, activation=None, start=1.4)
+        signal = _dense(hidden[-1], 1, activation=None, start=0)
+        outputs["controls"] = Governor(dtype="float32")([signal, outputs["log_pace"], speed])
+    else:
+        outputs["controls"] = _dense(hidden[-1], 2, activation="tanh", start=0)
+    return keras.Model([image, speed], outputs)
+
+
+def _convolve(x: Tensor, channels: int, kernel: int, stride: int, padding: str = "valid") -> Tensor:
+    return layers.Conv2D(channels, kernel, stride, padding, activation="relu", kernel_initializer="he_normal")(x)
+
+
+def _dense(x: Tensor, width: int, activation: str | None = "relu", start: float | None = None, name: str | None = None) -> Tensor:
+    """`start` makes an output layer, which begins at that constant."""
+    return layers.Dense(
+        width,
+        activation,
+        kernel_initializer="he_normal" if start is None else keras.initializers.RandomNormal(stddev=0.01),
+        bias_initializer=keras.initializers.Constant(start or 0),
+        dtype=None if name == "fc1" else "float32",  # bfloat16 is too coarse for steering
+        name=name,
+    )(x)
+
+
+def _crop_merge_features(x: Tensor) -> Tensor:
+    for channels, kernel, stride, pooled in ((24, 5, 2, 1), (36, 5, 2, 1), (48, 5, 2, 0), (64, 3, 2, 0), (64, 3, 1, 1)):
+        x = _convolve(x, channels, kernel, stride)
+        if pooled:
+            x = layers.MaxPooling2D(3, strides=1, padding="same")(x)
+    return x
+
+
+def _pilotnet_features(x: Tensor) -> Tensor:
+    for channels, kernel, stride in ((24, 5, 2), (36, 5, 2), (48, 5, 2), (64, 3, 1), (64, 3, 1)):
+        x = _convolve(x, channels, kernel, stride)
+    return x
+
+
+def _compact_features(x: Tensor) -> Tensor:
+    """A third of PilotNet's arithmetic, in channel counts that suit vector units."""
+    for channels, kernel, stride in ((32, 4, 4), (48, 3, 2), (64, 3, 2), (64, 3, 1)):
+        x = _convolve(x, channels, kernel, stride, "same")
+    return x
+
+
+def _attend(features: Tensor, widths: Sequence[int], outputs: dict[str, Tensor]) -> Tensor:
+    x = features
+    for width in widths:
+        x = layers.Conv2D(width, 1, activation="leaky_relu")(x)
+    # Starts as a map of ones, which passes the features unchanged.
+    half = keras.initializers.Constant(0.5)
+    maps = layers.Conv2D(2, 1, activation="leaky_relu", kernel_initializer="zeros", bias_initializer=half)(x)
+    outputs["branch"] = layers.Activation("tanh", dtype="float32")(WeightedGlobalPooling(dtype="float32")(maps))
+    outputs["attention"] = ChannelSum(name="attention")(maps)
+    # The original attention branch network multiplies by 1 + map. Without the 1, what the map leaves dark
+    # cannot reach the controls.
+    return layers.Multiply()([features, outputs["attention"]])
+
+
+def _dense_layers(x: Tensor, speed: Tensor, widths: Sequence[int], config: NetworkConfig) -> list[Tensor]:
+    """Each dense layer's output; the last entry is the output layer's input."""
+
+    def joined(x: Tensor, place: str) -> Tensor:
+        if config.speed_at != place:
+            return x
+        return layers.Concatenate(dtype="float32")([x, layers.Rescaling(1 / SPEED_SCALE_MPS, -1, dtype="float32")(speed)])
+
+    hidden = []
+    for number, width in enumerate(widths, 1):
+        x = _dense(joined(x, f"fc{number}"), width, name=f"fc{number}")
+        hidden.append(x)
+    return [*hidden, joined(x, "output")]
