@@ -53,10 +53,14 @@ class Workers:
                 outcomes[index] = outcome
             self.progress(what, done, len(tasks))
         if errors:
-            raise SimulatorError(f"{' '.join(errors)} That was after {ATTEMPTS} attempts; {len(outcomes)} other runs finished.")
+            raise SimulatorError(
+                f"{' '.join(errors)} That was after {ATTEMPTS} attempts; {len(outcomes)} other runs finished."
+            )
         return [outcomes[index] for index in range(len(tasks))]
 
-    def _run_on_threads(self, job: Job[Outcome], tasks: Sequence[Task]) -> Iterator[tuple[int, Outcome | SimulatorError]]:
+    def _run_on_threads(
+        self, job: Job[Outcome], tasks: Sequence[Task]
+    ) -> Iterator[tuple[int, Outcome | SimulatorError]]:
         """Threads suffice: TORCS is a process of its own, and inference and coding release the GIL."""
         stopping = threading.Event()
 

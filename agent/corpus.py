@@ -72,7 +72,9 @@ def find_lanes(recordings: Sequence[Recording], settings: LaneSettings) -> Disco
 
 def make_input(kind: Kind, recordings: Sequence[Recording], settings: LaneSettings) -> Input:
     camera = recordings[0].header.camera
-    return find_lanes(recordings, settings).input if kind == "merged" else Input.boxed(kind, (camera.width, camera.height))
+    return (
+        find_lanes(recordings, settings).input if kind == "merged" else Input.boxed(kind, (camera.width, camera.height))
+    )
 
 
 def add_examples(

@@ -20,19 +20,19 @@ from torcs_bridge import Controls, Observation, Settings, Simulator, Telemetry
 Watcher = Callable[[Observation, Step], None]
 
 
-def drive(task: Task, driver: Driver | None = None, watchers: Sequence[Watcher] = (), show: bool = False) -> Run:
-    """Drive to the end of the task. Watchers see each step, with whole frames if `show` is set.
+def drive(task: Task, driver: Driver | None = None, watchers: Sequence[Watcher] = ()) -> Run:
+    """Drive to the end of the task. Watchers see each step.
 
     If anything raises, Ctrl-C included, the file at `task.out` keeps the steps so far.
     """
-    driver = driver or make_driver(task.driver, task.model)
     if task.out:
         require_new(task.out)
-    whole_frames = task.frames or show
-    camera = driver.camera if driver.sees or whole_frames else None
+    driver = driver or make_driver(task.driver, task.model, task.watch)
+    camera = driver.camera if driver.sees or task.frames else None
     settings = Settings(camera, driver.rate_hz, task.laps, task.opponents, driver.robot)
     with ExitStack() as stack:
-        simulator = stack.enter_context(Simulator(task.track, settings, None if whole_frames else driver.wanted_pixels))
+        stack.callback(driver.close)
+        simulator = stack.enter_context(Simulator(task.track, settings, None if task.frames else driver.wanted_pixels))
         simulator.reset(task.seed)
         header, referee = _header(task, driver, simulator), Referee(simulator)
         writer = stack.enter_context(RunWriter(task.out, header, simulator.road)) if task.out else None
@@ -97,10 +97,10 @@ def _header(task: Task, driver: Driver, simulator: Simulator) -> Header:
     return Header(
         track=track.name,
         track_title=track.title,
-        track_locator=track.locator,
+        track_locator=task.origin[0] if task.origin else track.locator,
         driver=driver.name,
         robot=driver.robot,
-        model=driver.model,
+        model=task.origin[1] if task.origin and driver.model else driver.model,
         demonstrates=driver.demonstrates,
         car=simulator.settings.car,
         skill=int(car.skill),

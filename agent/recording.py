@@ -26,7 +26,10 @@ def record(tasks: Sequence[Task], folder: Path, workers: Workers | None = None) 
                 require_new(out)
                 planned[out] = replace(task, seed=seed, out=out, frames=True, put_back=True)
                 break
-    return dict(zip(planned, (workers or Workers()).run("Recording", _record_one, list(planned.values())), strict=True))
+    workers = workers or Workers()
+    if any((task.driver or "").casefold() == "human" for task in tasks):
+        workers = Workers(1)
+    return dict(zip(planned, workers.run("Recording", _record_one, list(planned.values())), strict=True))
 
 
 def record_missing(tasks: Sequence[Task], folder: Path, workers: Workers, model: str = "merged") -> list[Path]:

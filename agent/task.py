@@ -23,7 +23,10 @@ class Task:
     scatter_s: float | None = None  # the time between random starts
     max_steps: int | None = None
     frames: bool = False
+    watch: bool = False
     out: Path | None = None  # None keeps the run in memory alone
+    # The track and the model as the owner of the run names them, when a remote worker has copies.
+    origin: tuple[str, str] | None = None
 
     def __post_init__(self) -> None:
         Settings(laps=self.laps, opponents=self.opponents)

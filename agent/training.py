@@ -21,6 +21,7 @@ from models.card import Card, read_card
 from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
 from models.files import require_new
+from models.native_log import import_tensorflow
 from preprocessing.inputs import Kind
 from preprocessing.lanes import LaneSettings
 from torcs_bridge.settings import require_whole
@@ -76,6 +77,7 @@ def train(
     unfinished = out.with_name(f".{out.name}.unfinished")
     workspace = unfinished / _fingerprint(plan, learn)
 
+    import_tensorflow()
     from models import saving
     from models.training import Trainer
 
@@ -128,7 +130,9 @@ def split(recordings: Sequence[Recording], by: Split) -> tuple[Parts, Parts, str
     else:
         laps = [(index, lap) for index, each in enumerate(recordings) for lap in np.unique(each.laps[each.kept])]
         taken = [laps[index] for index in _some(len(laps))]
-        held = [np.isin(each.laps, [lap for owner, lap in taken if owner == index]) for index, each in enumerate(recordings)]
+        held = [
+            np.isin(each.laps, [lap for owner, lap in taken if owner == index]) for index, each in enumerate(recordings)
+        ]
         described = f"{len(taken)} of {len(laps)} laps"
         if len(laps) == 1:
             kept = recordings[0].kept
@@ -149,9 +153,18 @@ def _some(count: int) -> list[int]:
 
 
 def _repeat(parts: Parts, round_number: int, steps: int) -> list[Task]:
-    drives = list(dict.fromkeys((each.header.track_locator, each.header.opponents, each.header.condition) for each, _ in parts))
+    drives = list(
+        dict.fromkeys((each.header.track_locator, each.header.opponents, each.header.condition) for each, _ in parts)
+    )
     return [
-        Task(track, laps=100, seed=1000 * round_number + index, opponents=opponents, condition=condition, max_steps=-(-steps // len(drives)))
+        Task(
+            track,
+            laps=100,
+            seed=1000 * round_number + index,
+            opponents=opponents,
+            condition=condition,
+            max_steps=-(-steps // len(drives)),
+        )
         for index, (track, opponents, condition) in enumerate(drives)
     ]
 

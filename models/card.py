@@ -73,4 +73,6 @@ def read_card(path: Path) -> Card:
             return Card(**fields)
     except (ValueError, TypeError, KeyError) as error:
         raise ModelError(f"{path} has a damaged {CARD}; copy or train it again.") from error
-    raise ModelError(f"{path} has model format {fields['format_version']}, newer than this torcs-agent reads; upgrade it.")
+    raise ModelError(
+        f"{path} has model format {fields['format_version']}, newer than this torcs-agent reads; upgrade it."
+    )

@@ -32,12 +32,12 @@ class NetworkConfig(BaseModel):
 class TrainingConfig(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    steps: int = Field(2000, ge=1, le=10**8)
-    batch_size: int = Field(64, ge=1, le=4096)
+    steps: int = Field(default=2000, ge=1, le=10**8)
+    batch_size: int = Field(default=64, ge=1, le=4096)
     optimiser: Literal["muon", "adam", "rmsprop"] = "muon"  # rmsprop is the attention paper's
-    learning_rate: float | None = Field(None, gt=0, le=1)  # None takes the optimiser's own
+    learning_rate: float | None = Field(default=None, gt=0, le=1)  # None takes the optimiser's own
     # Both papers use squared error. "driving" is absolute error that weighs steering by speed.
     loss: Literal["driving", "squared"] = "driving"
     augment: bool = True
     steering_only: bool = False
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)

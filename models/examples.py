@@ -16,7 +16,7 @@ from preprocessing.inputs import SIDE, Floats, Image
 SPEED, STEERING, THROTTLE, PACE = range(4)
 # Training-only side targets, each of about unit size: the offset, the heading, how far the road has turned
 # at three distances ahead, and the nearness of the car ahead.
-SIDE_TARGETS = slice(4, 10)
+SIDE_TARGETS, NEARNESS = slice(4, 10), 9
 MIRRORED_SIGNS = np.array([1, -1, 1, 1, -1, -1, -1, -1, -1, 1], np.float32)
 JPEG_QUALITY = 92
 
@@ -61,6 +61,8 @@ class Examples:
         if chance is None:
             return np.stack(list(pictures), out=images), self._labels[indices]
         mirrored = chance.random(len(indices)) < 0.5
-        for picture, change, mirror, out in zip(pictures, colour_changes(chance, len(indices)), mirrored, images, strict=True):
+        for picture, change, mirror, out in zip(
+            pictures, colour_changes(chance, len(indices)), mirrored, images, strict=True
+        ):
             augment(picture, change, mirror, out)
         return images, self._labels[indices] * np.where(mirrored[:, None], MIRRORED_SIGNS, np.float32(1))

@@ -1,5 +1,6 @@
 """The project's own Keras layers. Importing this module lets Keras load our models in safe mode."""
 
+import math
 from typing import Any
 
 import keras
@@ -27,19 +28,33 @@ class ChannelSum(keras.layers.Layer):
         return ops.sum(maps, axis=-1, keepdims=True)
 
 
-class Governor(keras.layers.Layer):
-    """Controls from a steering signal, the logarithm of the pace that the picture allows, and the speed.
+class Standardise(keras.layers.Layer):
+    """Gives each image about zero mean and unit spread, so that a dark track looks like a bright one."""
 
-    The throttle closes the gap between pace and speed, so the network cannot learn merely to copy its speed.
+    def call(self, images: Tensor) -> Tensor:
+        sample = ops.cast(images[:, 4::8, 4::8], "float32")
+        mean = ops.mean(sample, axis=(1, 2, 3), keepdims=True)
+        gain = 1 / (ops.mean(ops.abs(sample - mean), axis=(1, 2, 3), keepdims=True) + 6)
+        # In two axes: TensorFlow broadcasts over four much more slowly.
+        mean, gain = (ops.cast(each[:, 0, 0], images.dtype) for each in (mean, gain))
+        flat = ops.reshape(images, (-1, math.prod(images.shape[1:])))
+        return ops.reshape((flat - mean) * gain, (-1, *images.shape[1:]))
+
+
+class Governor(keras.layers.Layer):
+    """Controls from a steering signal, the logarithms of the paces that the road and the car ahead allow, and the speed.
+
+    The throttle closes the gap between the lower pace and the speed, so the network cannot learn merely to copy its speed.
     Steering is scaled down with speed, as a tenth of the lock is gentle in a hairpin and a spin on a straight.
     """
 
     def call(self, inputs: list[Tensor]) -> Tensor:
-        signal, log_pace, speed_mps = inputs
+        signal, log_paces, speed_mps = inputs
         steering = signal * 10 / (10 + ops.abs(speed_mps))
-        throttle = THROTTLE_PER_MPS * (PACE_SCALE_MPS * (ops.exp(log_pace) - 1) - speed_mps)
+        pace_mps = PACE_SCALE_MPS * (ops.exp(ops.min(log_paces, axis=-1, keepdims=True)) - 1)
+        throttle = THROTTLE_PER_MPS * (pace_mps - speed_mps)
         return ops.tanh(ops.concatenate([steering, throttle], axis=-1))
 
 
-for layer in (WeightedGlobalPooling, ChannelSum, Governor):
+for layer in (WeightedGlobalPooling, ChannelSum, Standardise, Governor):
     register(layer)

@@ -23,11 +23,8 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
     error = outputs["controls"] - wanted
     total = _soft_size(error[:, 0] * (10 + ops.abs(labels[:, examples.SPEED])) / 4) + 0.1 * squared("branch")
     throttle = 0.3 * _wary(error[:, 1])
-    if "log_pace" in outputs:
-        pace_mps = labels[:, examples.PACE]
-        unknown = ops.isnan(pace_mps)
-        log_pace = ops.log1p(ops.where(unknown, 0.0, pace_mps) / PACE_SCALE_MPS)
-        throttle = ops.where(unknown, throttle, 1.5 * _wary(outputs["log_pace"][:, 0] - log_pace))
+    if "log_paces" in outputs:
+        throttle = ops.where(ops.isnan(labels[:, examples.PACE]), throttle, _pace_loss(outputs["log_paces"], labels))
     total += used[1] * throttle
     if "side" in outputs:
         total += 0.5 * ops.mean(_soft_size(outputs["side"] - labels[:, examples.SIDE_TARGETS]), axis=-1)
@@ -36,6 +33,15 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
         cells = ops.abs(ops.cast(outputs["attention"], "float32"))
         total += 0.04 * ops.mean(cells, axis=(1, 2, 3)) / ops.sqrt(ops.mean(cells**2, axis=(1, 2, 3)) + 1e-8)
     return total
+
+
+def _pace_loss(log_paces: Tensor, labels: Tensor) -> Tensor:
+    """The label is the lower of the road's pace and the car ahead's. Of the other it says only that it is higher."""
+    pace_mps = labels[:, examples.PACE]
+    wanted = ops.log1p(ops.where(ops.isnan(pace_mps), 0.0, pace_mps) / PACE_SCALE_MPS)
+    road, car = log_paces[:, 0] - wanted, log_paces[:, 1] - wanted
+    following = labels[:, examples.NEARNESS] > 0
+    return ops.where(following, _wary(car) + 0.3 * ops.relu(-road), 1.3 * _wary(road) + ops.relu(0.2 - car))
 
 
 def _soft_size(error: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The networks. Each takes an image (200×200×3, 0 to 255) and the speed in m/s, and nothing else.
 
-Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_pace` with a governor.
+Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_paces` with a governor.
 """
 
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from keras import layers
 
 from models.card import ModelError
 from models.config import NetworkConfig
-from models.layers import ChannelSum, Governor, Tensor, WeightedGlobalPooling
+from models.layers import ChannelSum, Governor, Standardise, Tensor, WeightedGlobalPooling
 from models.plugins import is_plugin, load_plugin
 from preprocessing.inputs import SIDE
 
@@ -25,7 +25,7 @@ def build(config: NetworkConfig) -> keras.Model:
             raise ModelError(f"{config.name} must return a Keras tensor of shape (None, 2): steering and throttle.")
         return keras.Model([image, speed], {"controls": layers.Identity(dtype="float32")(controls)})
 
-    pixels = layers.Rescaling(1 / 48, -1.75)(image)  # TORCS's frames are dark: about zero mean, unit spread
+    pixels = Standardise()(image)
     outputs: dict[str, Tensor] = {}
     if config.name == "crop-merge":
         features, widths = _crop_merge_features(pixels), [100, 50]  # the paper gives no widths
@@ -39,9 +39,9 @@ def build(config: NetworkConfig) -> keras.Model:
 
     hidden = _dense_layers(layers.Flatten()(features), speed, widths, config)
     if config.name == "attention-pace":
-        outputs["log_pace"] = _dense(_dense(hidden[0], 64), 1, activation=None, start=1.4)
+        outputs["log_paces"] = _dense(_dense(hidden[0], 64), 2, activation=None, start=1.6)
         signal = _dense(hidden[-1], 1, activation=None, start=0)
-        outputs["controls"] = Governor(dtype="float32")([signal, outputs["log_pace"], speed])
+        outputs["controls"] = Governor(dtype="float32")([signal, outputs["log_paces"], speed])
     else:
         outputs["controls"] = _dense(hidden[-1], 2, activation="tanh", start=0)
     return keras.Model([image, speed], outputs)
@@ -51,7 +51,9 @@ def _convolve(x: Tensor, channels: int, kernel: int, stride: int, padding: str =
     return layers.Conv2D(channels, kernel, stride, padding, activation="relu", kernel_initializer="he_normal")(x)
 
 
-def _dense(x: Tensor, width: int, activation: str | None = "relu", start: float | None = None, name: str | None = None) -> Tensor:
+def _dense(
+    x: Tensor, width: int, activation: str | None = "relu", start: float | None = None, name: str | None = None
+) -> Tensor:
     """`start` makes an output layer, which begins at that constant."""
     return layers.Dense(
         width,
@@ -104,7 +106,9 @@ def _dense_layers(x: Tensor, speed: Tensor, widths: Sequence[int], config: Netwo
     def joined(x: Tensor, place: str) -> Tensor:
         if config.speed_at != place:
             return x
-        return layers.Concatenate(dtype="float32")([x, layers.Rescaling(1 / SPEED_SCALE_MPS, -1, dtype="float32")(speed)])
+        return layers.Concatenate(dtype="float32")(
+            [x, layers.Rescaling(1 / SPEED_SCALE_MPS, -1, dtype="float32")(speed)]
+        )
 
     hidden = []
     for number, width in enumerate(widths, 1):

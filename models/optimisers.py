@@ -8,7 +8,7 @@ from keras import ops
 from models.config import TrainingConfig
 from models.layers import Tensor
 
-RATES = {"muon": 4e-3, "adam": 1e-3, "rmsprop": 1e-2}
+RATES = {"muon": 7e-3, "adam": 1e-3, "rmsprop": 1e-2}
 
 
 class ConvolutionalMuon(keras.optimizers.Adam):

@@ -7,6 +7,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from models.card import BUNDLED, EXPORT, ModelError, locate, read_card, read_member
+from models.native_log import silenced
 from preprocessing.inputs import SIDE, Floats, Image
 
 
@@ -21,8 +22,9 @@ class Policy:
         self.card = read_card(self.path)
         exported = read_member(self.path, EXPORT)
         try:
-            self._interpreter = Interpreter(model_content=exported, num_threads=1)
-            self._interpreter.allocate_tensors()
+            with silenced():
+                self._interpreter = Interpreter(model_content=exported, num_threads=1)
+                self._interpreter.allocate_tensors()
             # The image has four axes and the speed two; the controls have two and the map three.
             inputs = {len(tensor["shape"]): tensor["index"] for tensor in self._interpreter.get_input_details()}
             self._outputs = {len(tensor["shape"]): tensor["index"] for tensor in self._interpreter.get_output_details()}

@@ -13,21 +13,24 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 from models.card import CARD, EXPORT, Card, ModelError, locate, read_card
 from models.files import creating
 from models.layers import Tensor
+from models.native_log import silenced
 from preprocessing.inputs import SIDE
 
 
 def save(model: keras.Model, card: Card, path: Path) -> None:
     card = card.model_copy(update={"attention_grid": _attention_grid(model)})
-    buffer = io.BytesIO()
-    with tempfile.TemporaryDirectory(prefix="torcs-agent-") as folder:
-        model.save(Path(folder, "model.keras"))
-        with zipfile.ZipFile(Path(folder, "model.keras")) as plain:
-            members = {name: plain.read(name) for name in plain.namelist()}
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in {**members, CARD: card.model_dump_json(indent=1), EXPORT: _export(model)}.items():
-            archive.writestr(name, content)
+    exported = _export(model)
     with creating(path) as partial:
-        partial.write_bytes(buffer.getvalue())
+        plain = partial.with_name(f"{partial.name}.keras")  # Keras insists on the suffix
+        try:
+            model.save(plain)
+            with zipfile.ZipFile(plain) as archive:
+                members = {name: archive.read(name) for name in archive.namelist()}
+        finally:
+            plain.unlink(missing_ok=True)
+        with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in {**members, CARD: card.model_dump_json(indent=1).encode(), EXPORT: exported}.items():
+                archive.writestr(name, content)
 
 
 def load(model: str | Path) -> keras.Model:
@@ -35,7 +38,7 @@ def load(model: str | Path) -> keras.Model:
     path = locate(model)
     read_card(path)
     with tempfile.TemporaryDirectory(prefix="torcs-agent-") as folder:
-        link = Path(folder, "model.keras")  # Keras insists on the suffix
+        link = Path(folder, "model.keras")
         link.symlink_to(path.resolve())
         try:
             return keras.saving.load_model(link, compile=False, safe_mode=True)
@@ -51,7 +54,7 @@ def _export(model: keras.Model) -> bytes:
     traced = tf.function(predict, autograph=False).get_concrete_function(
         tf.TensorSpec((1, SIDE, SIDE, 3), tf.uint8), tf.TensorSpec((1, 1), tf.float32)
     )
-    with contextlib.redirect_stdout(io.StringIO()):
+    with silenced(), contextlib.redirect_stdout(io.StringIO()):
         frozen = convert_variables_to_constants_v2(traced)
         return bytes(tf.lite.TFLiteConverter.from_concrete_functions([frozen], tf.Module()).convert())
 

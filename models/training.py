@@ -60,8 +60,11 @@ class Trainer:
                 self._optimiser.build(self._trained.trainable_variables)
         finally:
             keras.config.set_dtype_policy("float32")
-        self._learn = tf.function(self._learn_on_all_devices)
-        self._assess = tf.function(lambda images, labels: self._loss(images, labels, False), reduce_retracing=True)
+        # Autograph writes temporary files, which a kill would leave behind.
+        self._learn = tf.function(self._learn_on_all_devices, autograph=False)
+        self._assess = tf.function(
+            lambda images, labels: self._loss(images, labels, False), reduce_retracing=True, autograph=False
+        )
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
 
@@ -148,7 +151,9 @@ class Trainer:
     def _save(self) -> None:
         if self._checkpoint:
             with replacing(self._checkpoint) as partial:
-                np.savez(partial, *(variable.numpy() for variable in self._state()), history=self.history.model_dump_json())
+                np.savez(
+                    partial, *(variable.numpy() for variable in self._state()), history=self.history.model_dump_json()
+                )
 
     def _restore(self, checkpoint: Path) -> None:
         with np.load(checkpoint) as saved:

@@ -43,5 +43,7 @@ class Weather:
         if self._condition == "night":
             changed = cv2.multiply(frame, self._light, scale=1 / 255)
         else:
-            changed = cv2.convertScaleAbs(cv2.GaussianBlur(frame, (3, 3), 0), alpha=1 - self._haze, beta=130 * self._haze)
+            changed = cv2.convertScaleAbs(
+                cv2.GaussianBlur(frame, (3, 3), 0), alpha=1 - self._haze, beta=130 * self._haze
+            )
         return np.asarray(cv2.add(changed, self._sheet[top : top + height, left : left + width]))

@@ -37,7 +37,8 @@ class Area:
 
     @property
     def corners_xy(self) -> Floats:
-        return np.array([[-0.5, -0.5, 1], [0.5, -0.5, 1], [0.5, 0.5, 1], [-0.5, 0.5, 1]]) @ self.to_frame(1, 1).T
+        corners = [[-0.5, -0.5, 1], [0.5, -0.5, 1], [0.5, 0.5, 1], [-0.5, 0.5, 1]]
+        return np.asarray(corners @ self.to_frame(1, 1).T)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from torcs_bridge.settings import REFERENCE_ROBOT, Settings
 from torcs_bridge.staging import RACE_FILE, stage
 from tracks import Track
 from tracks.installation import library_folder
+from tracks.scratch import scratch_folder
 
 START_DEADLINE_S = 20.0
 STEP_DEADLINE_S = 5.0
@@ -42,9 +43,9 @@ class TorcsProcess:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115  (closed with the process)
         try:
             # TORCS reads every file before its first reply, so the folder lives no longer than that.
-            with tempfile.TemporaryDirectory(prefix="torcs-agent-") as folder:
-                stage(Path(folder), track, settings)
-                self._process = self._launch(Path(folder))
+            with scratch_folder() as folder:
+                stage(folder, track, settings)
+                self._process = self._launch(folder)
                 self.close = weakref.finalize(self, _end, self._process, self.channel, self._log, os.getpid())
                 self._await_reply(START_DEADLINE_S)
         finally:

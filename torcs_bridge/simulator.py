@@ -18,6 +18,7 @@ from torcs_bridge.traffic import Traffic
 from tracks import Road, Track
 
 MAX_PLACED_SPEED_MPS = 150
+HALF_WIDTH_M, HALF_LENGTH_M = 1.05, 2.3
 
 
 class Simulator:
@@ -36,6 +37,7 @@ class Simulator:
         self.track = tracks.find(track)
         self.settings = settings or Settings()
         self._rows, self._blocked = plan_drawing(self.settings.camera, wanted_pixels)
+        self.drawing = True  # turn it off to pass quickly over steps whose frames are not needed
         self._torcs: TorcsProcess | None = None
 
     def reset(self, seed: int = 0, track: str | Path | Track | None = None) -> Observation:
@@ -73,15 +75,15 @@ class Simulator:
         """Set the car on the road, repaired, with no time passing. Its damage points stay on the count.
 
         The default is the centre line where it is now, at rest. The angle turns it to the left of the road.
+        An offset is reduced until the whole car is on the road.
         """
         car = self.observation.car
         station_m = car.station_m if station_m is None else station_m
-        if not (
-            math.isfinite(station_m + angle_rad)
-            and abs(offset_m) <= self.road.width_m / 2
-            and 0 <= speed_mps <= MAX_PLACED_SPEED_MPS
-        ):
+        if not (math.isfinite(station_m + offset_m + angle_rad) and 0 <= speed_mps <= MAX_PLACED_SPEED_MPS):
             raise ValueError(f"Cannot put the car at {station_m=}, {offset_m=}, {angle_rad=}, {speed_mps=}.")
+        # A car that starts inside a wall gives TORCS's collision response a zero normal, and so NaN.
+        room_m = max(self.road.width_m / 2 - HALF_WIDTH_M - HALF_LENGTH_M * abs(math.sin(angle_rad)), 0)
+        offset_m = min(max(offset_m, -room_m), room_m)
         self._repaired_damage = car.damage
         self._place(0, station_m, offset_m, angle_rad, speed_mps)
         self._endings.forgive()
@@ -121,7 +123,7 @@ class Simulator:
         self.close()
         self._torcs = TorcsProcess(track, self.settings)
         channel = self._torcs.channel
-        channel.header.first_row, channel.header.row_count = self._rows.start, len(self._rows)
+        channel.header.first_row = self._rows.start
         channel.header.blocked_count = len(self._blocked)
         channel.blocked[: len(self._blocked)] = self._blocked
         self.track = track
@@ -148,6 +150,7 @@ class Simulator:
         torcs = self.process
         header = torcs.channel.header
         header.rewind, header.physics_steps = rewind, physics_steps
+        header.row_count = len(self._rows) if self.drawing else 0
         torcs.exchange()
         car, *others = map(Telemetry._make, torcs.channel.telemetry[: self.settings.opponents + 1].tolist())
         if not math.isfinite(car.x_m + car.speed_mps):
@@ -155,7 +158,7 @@ class Simulator:
             raise SimulatorError(f"TORCS's physics lost the car on {self.track.name}: its position is not a number.")
         if self._repaired_damage:
             car = car._replace(damage=car.damage + self._repaired_damage)
-        self.observation = Observation(self._read_frame() if self._rows else None, car, tuple(others))
+        self.observation = Observation(self._read_frame() if header.row_count else None, car, tuple(others))
         return self.observation
 
     def _read_frame(self) -> Frame:

@@ -39,7 +39,7 @@ def plan_speeds_mps(road: Road, line_xy: Floats, curvature_per_m: Floats) -> Flo
         step_m, brake_mps2, lift, limit = rows[index]
         spare = max(1 - (following / limit) ** 2, 0.05) ** 0.5 if limit < 50**2 else 1.0
         following = planned[index] = min(limit, following + 2 * step_m * spare * max(brake_mps2 - lift * following, 1))
-    return np.sqrt(planned)
+    return np.sqrt(np.array(planned, dtype=np.float64))
 
 
 def sight_distance_m(road: Road) -> Floats:

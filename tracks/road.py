@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tracks.installation import TrackError
+
 Floats = NDArray[np.floating[Any]]
 
 SPACING_M = 2.0
+SHORTEST_M, LONGEST_M = 100, 200_000
 # A segment is a straight or an arc. Its edge points are those at its start.
 STATION, LENGTH, HEADING, CURVATURE, FRICTION = 0, 1, 2, 3, 10
 LEFT, RIGHT = slice(4, 7), slice(7, 10)
@@ -25,7 +28,11 @@ class Road:
 
     def __init__(self, segments: Floats) -> None:
         self.segments = np.array(segments, dtype=np.float64)
+        if self.segments.ndim != 2 or self.segments.shape[1] != SEGMENT_COLUMNS or not np.isfinite(self.segments).all():
+            raise TrackError("The track's segments are not all numbers.")
         self.length_m = float(self.segments[-1, STATION] + self.segments[-1, LENGTH])
+        if not SHORTEST_M <= self.length_m <= LONGEST_M:
+            raise TrackError(f"The track is {self.length_m:g} m long; the limits are {SHORTEST_M} and {LONGEST_M} m.")
         self.width_m = math.dist(self.segments[0, LEFT][:2], self.segments[0, RIGHT][:2])
         count = round(self.length_m / SPACING_M)
         self.spacing_m = self.length_m / count
@@ -51,7 +58,7 @@ class Road:
 
     def beside(self, offset_m: float | Floats) -> Floats:
         """The line at an offset from the centre, a point for each station."""
-        return self.centre_xy + np.reshape(offset_m, (-1, 1)) * direction(self.heading_rad + np.pi / 2)
+        return np.asarray(self.centre_xy + np.reshape(offset_m, (-1, 1)) * direction(self.heading_rad + np.pi / 2))
 
     @cached_property
     def left_xy(self) -> Floats:
@@ -67,11 +74,16 @@ class Road:
 
     @cached_property
     def slope(self) -> Floats:
-        return (np.roll(self.height_m, -1) - np.roll(self.height_m, 1)) / (2 * self.spacing_m)
+        return np.asarray(np.roll(self.height_m, -1) - np.roll(self.height_m, 1)) / (2 * self.spacing_m)
 
     def index(self, station_m: float) -> int:
         """The sample nearest to a station."""
         return round(station_m / self.spacing_m) % len(self.stations_m)
+
+    def surface_height_m(self, station_m: float, offset_m: float) -> float:
+        index = self.index(station_m)
+        along_m = math.remainder(station_m - self.stations_m[index], self.length_m)
+        return float(self.height_m[index] + along_m * self.slope[index] + offset_m * math.tan(self.bank_rad[index]))
 
     def _segment_at(self, stations_m: Floats) -> NDArray[np.intp]:
         return np.searchsorted(self.segments[:, STATION], stations_m, side="right") - 1

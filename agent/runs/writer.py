@@ -22,11 +22,13 @@ class RunWriter:
 
     def __init__(self, path: Path, header: Header, road: Road) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
+        opening = {format.HEADER: header.model_dump_json(), format.ROAD: json.dumps(road.segments.tolist())}
         self._path, self._file = path, path.open("xb")
-        self._mcap = Writer(self._file, compression=CompressionType.NONE)
+        self._mcap = Writer(self._file, compression=CompressionType.NONE, enable_data_crcs=True)
         self._mcap.start()
-        self._mcap.add_metadata(format.HEADER, {"json": header.model_dump_json()})
-        self._mcap.add_metadata(format.ROAD, {"json": json.dumps(road.segments.tolist())})
+        for name, document in opening.items():
+            self._mcap.add_metadata(name, {"json": document})
+        self._mcap.flush()  # From here on the file opens as a run, whenever it is cut off.
         fields = {name: (kind, ...) for name, kind in Step.__annotations__.items()}
         schema = json.dumps(TypeAdapter(create_model("Step", **fields)).json_schema()).encode()  # type: ignore[call-overload]
         self._steps = self._channel(format.STEP_TOPIC, "json", "torcs_agent.Step", "jsonschema", schema)
@@ -57,7 +59,9 @@ class RunWriter:
             self._pending.result()
 
     def _channel(self, topic: str, encoding: str, name: str, schema_encoding: str, schema: bytes) -> int:
-        return int(self._mcap.register_channel(topic, encoding, self._mcap.register_schema(name, schema_encoding, schema)))
+        return int(
+            self._mcap.register_channel(topic, encoding, self._mcap.register_schema(name, schema_encoding, schema))
+        )
 
     def _hand_over(self, ending: Ending | None = None) -> None:
         self._pending.result()
@@ -78,7 +82,7 @@ class RunWriter:
             self._mcap.flush()
             if ending:
                 self._mcap.add_metadata(format.ENDING, {"json": ending.model_dump_json()})
-                self._mcap.finish()  # type: ignore[no-untyped-call]
+                self._mcap.finish()
                 self._file.flush()
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(self._path)) from error

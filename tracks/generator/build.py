@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,13 @@ from tracks.catalogue import Track, find
 from tracks.generator.layout import Piece, draw_layout, flat_road
 from tracks.generator.meshing import mesh
 from tracks.generator.scenery import WIDEST_VERGE_M, Scenery
+from tracks.installation import TrackError
 from tracks.params import Params, write_params
 from tracks.road import Floats
+from tracks.scratch import scratch_folder
 
 STEEPEST_SLOPE = 0.12
+ATTEMPTS = 4
 
 
 def generate(seed: int, parent: Path) -> Track:
@@ -24,17 +26,19 @@ def generate(seed: int, parent: Path) -> Track:
     if (parent / name).exists():
         raise FileExistsError(f"{parent / name} already exists; choose another seed or folder.")
     parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="torcs-agent-") as root:
-        folder = Path(root, "tracks", "road", name)
-        folder.mkdir(parents=True)
-        write_params(folder / f"{name}.xml", _describe(seed, name, folder))
-        mesh(Path(root), name)
-        partial = shutil.copytree(folder, parent / f".{name}.partial", dirs_exist_ok=True)
-    return find(partial.rename(parent / name))
+    # trackgen's terrain mesher crashes on about one plan in a hundred; the seed then draws another.
+    for attempt in range(ATTEMPTS):
+        with scratch_folder() as root:
+            folder = Path(root, "tracks", "road", name)
+            folder.mkdir(parents=True)
+            write_params(folder / f"{name}.xml", _describe(np.random.default_rng([seed, attempt]), seed, folder))
+            if mesh(root, name):
+                partial = shutil.copytree(folder, parent / f".{name}.partial", dirs_exist_ok=True)
+                return find(partial.rename(parent / name))
+    raise TrackError(f"TORCS's trackgen failed on {ATTEMPTS} plans for {name}; check that libglx-mesa0 is installed.")
 
 
-def _describe(seed: int, name: str, folder: Path) -> Params:
-    chance = np.random.default_rng(seed)
+def _describe(chance: np.random.Generator, seed: int, folder: Path) -> Params:
     width_m = float(chance.uniform(9.5, 16))
     half_width_m = width_m / 2 + WIDEST_VERGE_M + 1
     pieces = draw_layout(chance, clearance_m=2 * half_width_m + 6)
@@ -44,7 +48,7 @@ def _describe(seed: int, name: str, folder: Path) -> Params:
         "Header": {"name": f"Generated {seed}", "category": "road", "version": 4, "author": "torcs-agent"},
         "Surfaces": scenery.surfaces,
         "Objects": scenery.objects(),
-        "Graphic": {"3d description": f"{name}.ac", **scenery.graphic(flat_road(pieces), half_width_m)},
+        "Graphic": {"3d description": f"{folder.name}.ac", **scenery.graphic(flat_road(pieces), half_width_m)},
         "Main Track": {"width": width_m, "profil steps length": 5, "Track Segments": segments},
     }
 

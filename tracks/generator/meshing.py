@@ -11,7 +11,7 @@ from pathlib import Path
 from tracks.installation import TrackError, data_folder, library_folder
 
 DISPLAY_DEADLINE_S = 30
-MESH_DEADLINE_S = 120
+MESH_DEADLINE_S = 60
 
 
 @contextmanager
@@ -31,8 +31,8 @@ def virtual_display() -> Iterator[str]:
             server.terminate()
 
 
-def mesh(root: Path, name: str) -> None:
-    """Write NAME.ac beside `root`/tracks/road/NAME/NAME.xml."""
+def mesh(root: Path, name: str) -> bool:
+    """Write NAME.ac beside `root`/tracks/road/NAME/NAME.xml. Returns whether trackgen succeeded."""
     library, folder = library_folder(), root / "tracks" / "road" / name
     (root / "data").symlink_to(data_folder() / "data")
     with virtual_display() as display:
@@ -46,7 +46,8 @@ def mesh(root: Path, name: str) -> None:
                 timeout=MESH_DEADLINE_S,
                 check=True,
             )
-        except subprocess.SubprocessError as error:
-            raise TrackError(f"TORCS's trackgen could not mesh {name}; try another seed. {error}") from error
+        except subprocess.SubprocessError:
+            return False
     for part in folder.glob(f"{name}-*.ac"):
         part.unlink()
+    return True

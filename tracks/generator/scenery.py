@@ -47,7 +47,11 @@ class Scenery:
             width_m = chance.uniform(0.5, 2.5) if chance.random() < 0.35 else chance.uniform(3, WIDEST_VERGE_M)
             height_m = chance.uniform(2, 7) if chance.random() < 0.2 else chance.uniform(0.5, 1.4)
             look[f"{side} Side"] = {"width": width_m, "surface": str(chance.choice(self._verges, p=self._verge_odds))}
-            look[f"{side} Barrier"] = {"style": "fence", "height": height_m, "surface": str(chance.choice(self._barriers))}
+            look[f"{side} Barrier"] = {
+                "style": "fence",
+                "height": height_m,
+                "surface": str(chance.choice(self._barriers)),
+            }
         look["kerbs"] = chance.random() < self._kerb_share
         return look
 
@@ -58,7 +62,11 @@ class Scenery:
         chance = self._chance
         self._save("background.png", textures.backdrop(chance))
         self._save("trees.png", self._tree_map(road, half_width_m))
-        light = {"background": chance.uniform(0.5, 0.9), "ambient": chance.uniform(0.2, 1.3), "diffuse": chance.uniform(0.6, 1)}
+        light = {
+            "background": chance.uniform(0.5, 0.9),
+            "ambient": chance.uniform(0.2, 1.3),
+            "diffuse": chance.uniform(0.6, 1),
+        }
         return {
             "background image": "background.png",
             "background type": 4,

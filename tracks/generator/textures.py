@@ -103,4 +103,4 @@ def backdrop(chance: np.random.Generator) -> Floats:
         ridge = mottled(chance, np.ones(1), 0.35, size)[0] * chance.uniform(0.02, 0.35) * (1 - nearness)
         hills = mottled(chance, haze + nearness * (ground_colour(chance) - haze), 0.12, size)
         picture = np.where(height < cv2.blur(ridge, (1, 7)), hills, picture)
-    return picture
+    return np.asarray(picture)

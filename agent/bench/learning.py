@@ -1,0 +1,59 @@
+"""Inference and training, against the plain Keras ways."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from agent.bench.sheet import Sheet, seconds
+from agent.corpus import add_examples, load_recordings
+from models.config import TrainingConfig
+from models.examples import SPEED, STEERING, THROTTLE, Examples
+from models.native_log import import_tensorflow
+from models.policy import Policy
+from preprocessing.inputs import SIDE
+
+WARM_UP_STEPS = 10
+
+
+def time_learning(sheet: Sheet, runs: Sequence[Path], frames: int) -> None:
+    import_tensorflow()
+    import keras
+
+    from models.saving import load
+    from models.training import Trainer, fastest_precision
+
+    policy, model, recordings = Policy("merged"), load("merged"), load_recordings(runs)
+    frame, input = next(recordings[0].frames(recordings[0].kept)), policy.card.input
+
+    def plain() -> None:
+        flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (SIDE // 2, SIDE)
+        strips = [cv2.warpAffine(frame, area.to_frame(*size), size, flags=flags) for area in input.areas]
+        model.predict([np.hstack(strips)[None], np.ones((1, 1))], verbose=0)
+
+    plain()
+    ours_s = seconds(lambda: policy(frame, 1), frames)
+    sheet.compare("preprocessing and inference / model.predict", "-", 1 / ours_s, 1 / seconds(plain, 20), 25)
+    sheet.note("preprocessing and inference on one core (ms)", "-", 1000 * ours_s, "under 2")
+
+    steps, times = max(frames // 5, 5), []
+    config = TrainingConfig()
+    with closing(Examples()) as examples:
+        add_examples(examples, [(each, each.kept) for each in recordings], input)
+        Trainer(policy.card.network, config).fit(
+            examples, examples, WARM_UP_STEPS + steps, lambda _: times.append(time.perf_counter())
+        )
+        images, labels = examples.batch(np.arange(config.batch_size * WARM_UP_STEPS) % len(examples))
+    ours_per_s = config.batch_size / float(np.median(np.diff(times[WARM_UP_STEPS:])))
+
+    baseline = keras.Model(model.input, model.output["controls"])
+    baseline.compile("adam", "mse")
+    arrays = [images.astype(np.float32), labels[:, SPEED, None]], labels[:, [STEERING, THROTTLE]]
+    baseline.fit(*arrays, config.batch_size, verbose=0)
+    epochs = max(steps // WARM_UP_STEPS, 1)
+    plain_per_s = epochs * len(images) / seconds(lambda: baseline.fit(*arrays, config.batch_size, epochs, verbose=0))
+    target = 1 if fastest_precision() == "float32" else 2
+    sheet.compare("training from disk / float32 fit in memory", "all", ours_per_s, plain_per_s, target)

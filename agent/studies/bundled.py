@@ -1,0 +1,49 @@
+"""The recipe for the bundled models. It never drives on `paper-test`, and learns nothing from `validation`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import tracks
+from agent.batch import Workers
+from agent.recording import record_missing
+from agent.studies import curriculum
+from agent.studies.curriculum import FIRST_TRAINING_SEED, generated_tracks
+from agent.studies.stages import stage_path
+from agent.task import Task
+from agent.training import Plan, train
+from models.config import TrainingConfig
+from preprocessing.inputs import Kind
+
+GENERATED = 130
+GENERATED_A_ROUND = 16
+PLANS: dict[Kind, Plan] = {
+    "merged": Plan("merged", training=TrainingConfig(steps=34_000), strip_width_px=130, overshoot_px=30, rounds=3),
+    "cropped": Plan("cropped", training=TrainingConfig(steps=4000)),
+    "resized": Plan("resized", training=TrainingConfig(steps=4000)),
+}
+
+
+def record_data(folder: Path, workers: Workers) -> tuple[list[Path], list[Path]]:
+    """The demonstrations, and the laps on which the loss is watched."""
+    shown = curriculum.demonstrations(generated_tracks(folder / "tracks", FIRST_TRAINING_SEED, GENERATED, workers))
+    watched = [Task(track.name, "teacher", noise=1) for track in tracks.select("validation")]
+    return (
+        record_missing(shown, stage_path(folder, "demonstrations", shown), workers),
+        record_missing(watched, stage_path(folder, "validation", watched), workers),
+    )
+
+
+def rebuild(folder: Path, kind: Kind, workers: Workers, scale: float = 1) -> Path:
+    """Make one input's model in `folder`, or go on from where an earlier call stopped."""
+    folder, plan = folder.resolve(), PLANS[kind]
+    plan = replace(plan, training=plan.training.model_copy(update={"steps": round(plan.training.steps * scale)}))
+    shown, watched = record_data(folder, workers)
+
+    def corrections(number: int) -> list[Task]:
+        first = FIRST_TRAINING_SEED + GENERATED + (number - 1) * GENERATED_A_ROUND
+        return curriculum.corrections(number, generated_tracks(folder / "tracks", first, GENERATED_A_ROUND, workers))
+
+    out = stage_path(folder, kind, plan, shown, suffix=".keras")
+    if not out.exists():
+        train(shown, out, plan, workers, watched, corrections)
+    return out

@@ -1,0 +1,1 @@
+"""The Simulated Car Racing protocol: its messages, its sensors and a server."""
