@@ -69,7 +69,7 @@ def _evaluate_and_shadow(task: Task, watchers: Sequence[Watcher]) -> Result:
 def steering_differences(task: Task, models: Sequence[str], watchers: Sequence[Watcher] = ()) -> list[Result]:
     """The crop-and-merge paper's measure: the sum over the demonstrator's lap of |model - demonstrator|."""
     shadowed = Shadowed([Policy(model) for model in models])
-    drive(Task(task.track, seed=task.seed, condition=task.condition, put_back=True), shadowed, watchers)
+    drive(replace(task, laps=1, opponents=0, put_back=True, out=None), shadowed, watchers)
     return [
         {"steering_difference_sum": float(column.sum()), "steering_difference_per_frame": float(column.mean())}
         for column in np.abs(shadowed.differences).T

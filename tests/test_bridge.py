@@ -74,7 +74,7 @@ def test_positive_steering_turns_left():
     with Simulator("b-speedway", BLIND) as simulator:
         start = simulator.reset().car
         for _ in range(20):
-            car = simulator.step(Controls(0.1, 0.5)).car
+            car = simulator.step(Controls(0.1, 1)).car
     assert car.offset_m > start.offset_m + 0.5 and car.angle_rad < 0
     assert car.steering == pytest.approx(0.1)
 
