@@ -37,6 +37,9 @@ class Workers:
 
     def run(self, what: str, job: Job[Outcome], tasks: Sequence[Task]) -> list[Outcome]:
         """The job's outcome for each task, in order. If TORCS fails on some, the others still finish first."""
+        if any(task.by_hand for task in tasks):
+            # One window at a time, and no second attempt in place of a person's laps.
+            return [job(task, ()) for task in tasks]
         if self.ray:
             from agent.cluster import run_on_cluster
 

@@ -55,18 +55,17 @@ def run_on_cluster(
 
 def _pack(task: Task) -> tuple[Task, Files]:
     track, model = tracks.find(task.track), locate(task.model)
-    own_model = task.driver is None and model.parent != BUNDLED
-    files = {f"model/{model.name}": model.read_bytes()} if own_model else {}
+    files, origin = {}, {"track_locator": track.locator}
     if not track.is_installed:
-        files |= {
+        files = {
             f"track/{track.name}/{file.name}": file.read_bytes() for file in track.folder.iterdir() if file.is_file()
         }
+    if task.driver is None and model.parent != BUNDLED:
+        files[f"model/{model.name}"], origin["model"] = model.read_bytes(), str(model.resolve())
     if task.driver and is_plugin(task.driver):
         source = Path(task.driver.rpartition(":")[0])
-        files[f"driver/{source.name}"] = source.read_bytes()
-    return replace(
-        task, track=track.locator, origin=(track.locator, str(model.resolve()) if own_model else task.model)
-    ), files
+        files[f"driver/{source.name}"], origin["driver"] = source.read_bytes(), task.driver
+    return replace(task, track=track.locator, origin=origin), files
 
 
 def _work(job: Job[Outcome], task: Task, files: Files) -> tuple[Outcome | SimulatorError, bytes | None]:

@@ -28,6 +28,9 @@ def drive(task: Task, driver: Driver | None = None, watchers: Sequence[Watcher] 
     if task.out:
         require_new(task.out)
     driver = driver or make_driver(task.driver, task.model, task.watch)
+    if task.noise and driver.demonstrates == "applied":
+        driver.close()
+        raise ValueError(f"Noise would spoil {driver.name}'s demonstration, which has no separate label; leave it out.")
     camera = driver.camera if driver.sees or task.frames else None
     settings = Settings(camera, driver.rate_hz, task.laps, task.opponents, driver.robot)
     with ExitStack() as stack:
@@ -97,10 +100,10 @@ def _header(task: Task, driver: Driver, simulator: Simulator) -> Header:
     return Header(
         track=track.name,
         track_title=track.title,
-        track_locator=task.origin[0] if task.origin else track.locator,
+        track_locator=track.locator,
         driver=driver.name,
         robot=driver.robot,
-        model=task.origin[1] if task.origin and driver.model else driver.model,
+        model=driver.model,
         demonstrates=driver.demonstrates,
         car=simulator.settings.car,
         skill=int(car.skill),
@@ -112,4 +115,4 @@ def _header(task: Task, driver: Driver, simulator: Simulator) -> Header:
         opponents=task.opponents,
         condition=task.condition,
         frames=task.frames,
-    )
+    ).model_copy(update=task.origin)

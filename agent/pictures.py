@@ -29,7 +29,7 @@ def write(picture: Image, text: str, x: int, y: int, colour: Colour = WHITE) -> 
 def with_heat(picture: Image, heat: Floats) -> Image:
     """Tint a picture where a map from 0 to 1 is high."""
     colours = cv2.cvtColor(cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_TURBO), cv2.COLOR_BGR2RGB)
-    opacity = np.minimum(1.4 * heat, 0.62).astype(np.float32)
+    opacity = (0.7 * heat**1.5).astype(np.float32)
     return np.asarray(cv2.blendLinear(colours, picture, opacity, 1 - opacity))
 
 

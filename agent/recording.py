@@ -27,8 +27,6 @@ def record(tasks: Sequence[Task], folder: Path, workers: Workers | None = None) 
                 planned[out] = replace(task, seed=seed, out=out, frames=True, put_back=True)
                 break
     workers = workers or Workers()
-    if any((task.driver or "").casefold() == "human" for task in tasks):
-        workers = Workers(1)
     return dict(zip(planned, workers.run("Recording", _record_one, list(planned.values())), strict=True))
 
 

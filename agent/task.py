@@ -25,8 +25,8 @@ class Task:
     frames: bool = False
     watch: bool = False
     out: Path | None = None  # None keeps the run in memory alone
-    # The track and the model as the owner of the run names them, when a remote worker has copies.
-    origin: tuple[str, str] | None = None
+    # Header fields as the owner of the run knows them, when a remote worker has copies of its files.
+    origin: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         Settings(laps=self.laps, opponents=self.opponents)
@@ -39,3 +39,7 @@ class Task:
             raise ValueError(f"Noise must be from 0 to 3, not {self.noise}.")
         if self.scatter_s is not None and not self.scatter_s >= 0.5:
             raise ValueError(f"Random starts must be at least 0.5 s apart, not {self.scatter_s}.")
+
+    @property
+    def by_hand(self) -> bool:
+        return (self.driver or "").casefold() == "human"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preprocessing import jpeg
-from preprocessing.augmentation import augment, colour_changes
+from preprocessing.augmentation import augment
 from preprocessing.inputs import SIDE, Floats, Image
 
 # The columns of a label. The pace is NaN where the demonstrator's is not known.
@@ -61,8 +61,5 @@ class Examples:
         if chance is None:
             return np.stack(list(pictures), out=images), self._labels[indices]
         mirrored = chance.random(len(indices)) < 0.5
-        for picture, change, mirror, out in zip(
-            pictures, colour_changes(chance, len(indices)), mirrored, images, strict=True
-        ):
-            augment(picture, change, mirror, out)
+        augment(pictures, mirrored, chance, images)
         return images, self._labels[indices] * np.where(mirrored[:, None], MIRRORED_SIGNS, np.float32(1))

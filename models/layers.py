@@ -23,6 +23,16 @@ class WeightedGlobalPooling(keras.layers.Layer):
         return ops.sum(maps * self.position_weights, axis=(1, 2))
 
 
+class PositionGain(keras.layers.Layer):
+    """A learned factor for each position: 1×1 convolutions cannot tell where in the picture they are."""
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        self.log_gain = self.add_weight(shape=(*input_shape[1:3], 1), initializer="zeros", name="log_gain")
+
+    def call(self, maps: Tensor) -> Tensor:
+        return maps * ops.exp(self.log_gain)
+
+
 class ChannelSum(keras.layers.Layer):
     def call(self, maps: Tensor) -> Tensor:
         return ops.sum(maps, axis=-1, keepdims=True)
@@ -42,9 +52,9 @@ class Standardise(keras.layers.Layer):
 
 
 class Governor(keras.layers.Layer):
-    """Controls from a steering signal, the logarithms of the paces that the road and the car ahead allow, and the speed.
+    """Controls from a steering signal, the log paces that the road and the car ahead allow, and the speed.
 
-    The throttle closes the gap between the lower pace and the speed, so the network cannot learn merely to copy its speed.
+    The throttle closes the gap between the lower pace and the speed, so the network cannot merely copy its speed.
     Steering is scaled down with speed, as a tenth of the lock is gentle in a hairpin and a spin on a straight.
     """
 
@@ -56,5 +66,5 @@ class Governor(keras.layers.Layer):
         return ops.tanh(ops.concatenate([steering, throttle], axis=-1))
 
 
-for layer in (WeightedGlobalPooling, ChannelSum, Standardise, Governor):
+for layer in (WeightedGlobalPooling, PositionGain, ChannelSum, Standardise, Governor):
     register(layer)

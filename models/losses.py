@@ -1,13 +1,11 @@
 """How wrong a batch of predictions is, for each example."""
 
+import tensorflow as tf
 from keras import ops
 
 from models import examples
 from models.config import TrainingConfig
 from models.layers import PACE_SCALE_MPS, Tensor
-
-# Going too fast costs this many times what going too slowly does, so an unclear view means less speed.
-TOO_FAST_COST = 2.5
 
 
 def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> Tensor:
@@ -22,31 +20,45 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
 
     error = outputs["controls"] - wanted
     total = _soft_size(error[:, 0] * (10 + ops.abs(labels[:, examples.SPEED])) / 4) + 0.1 * squared("branch")
-    throttle = 0.3 * _wary(error[:, 1])
+    throttle = 0.3 * _wary(error[:, 1], config.caution)
     if "log_paces" in outputs:
-        throttle = ops.where(ops.isnan(labels[:, examples.PACE]), throttle, _pace_loss(outputs["log_paces"], labels))
+        throttle = ops.where(
+            ops.isnan(labels[:, examples.PACE]), throttle, _pace_loss(outputs["log_paces"], labels, config.caution)
+        )
     total += used[1] * throttle
     if "side" in outputs:
         total += 0.5 * ops.mean(_soft_size(outputs["side"] - labels[:, examples.SIDE_TARGETS]), axis=-1)
-    if "attention" in outputs:
-        # Mean over root mean square is lowest for a map with few peaks, whatever its scale.
-        cells = ops.abs(ops.cast(outputs["attention"], "float32"))
-        total += 0.04 * ops.mean(cells, axis=(1, 2, 3)) / ops.sqrt(ops.mean(cells**2, axis=(1, 2, 3)) + 1e-8)
     return total
 
 
-def _pace_loss(log_paces: Tensor, labels: Tensor) -> Tensor:
+def map_loss(attention: Tensor, first_layer: Tensor, gradient: Tensor) -> Tensor:
+    """How far the attention map is from where the loss depends on the first layer's activations.
+
+    Left alone, the map settles on the featureless middle of the road, where blanking changes nothing.
+    """
+    dependence = ops.abs(ops.cast(ops.einsum("nhwc,nhwc->nhw", first_layer, gradient), "float32"))[..., None]
+    wanted = ops.stop_gradient(_shares(tf.image.resize(dependence, attention.shape[1:3], "area") + 1e-12))
+    return -ops.sum(wanted * ops.log(_shares(ops.abs(ops.cast(attention, "float32")) + 0.02)), axis=(1, 2, 3))
+
+
+def _shares(maps: Tensor) -> Tensor:
+    return maps / ops.sum(maps, axis=(1, 2, 3), keepdims=True)
+
+
+def _pace_loss(log_paces: Tensor, labels: Tensor, caution: float) -> Tensor:
     """The label is the lower of the road's pace and the car ahead's. Of the other it says only that it is higher."""
     pace_mps = labels[:, examples.PACE]
     wanted = ops.log1p(ops.where(ops.isnan(pace_mps), 0.0, pace_mps) / PACE_SCALE_MPS)
     road, car = log_paces[:, 0] - wanted, log_paces[:, 1] - wanted
     following = labels[:, examples.NEARNESS] > 0
-    return ops.where(following, _wary(car) + 0.3 * ops.relu(-road), 1.3 * _wary(road) + ops.relu(0.2 - car))
+    return ops.where(
+        following, _wary(car, caution) + 0.3 * ops.relu(-road), 1.3 * _wary(road, caution) + ops.relu(0.2 - car)
+    )
 
 
 def _soft_size(error: Tensor) -> Tensor:
     return ops.sqrt(ops.square(error) + 0.02**2) - 0.02
 
 
-def _wary(error: Tensor) -> Tensor:
-    return _soft_size(error) * ops.where(error > 0, TOO_FAST_COST, 1.0)
+def _wary(error: Tensor, caution: float) -> Tensor:
+    return _soft_size(error) * ops.where(error > 0, caution, 1.0)

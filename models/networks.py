@@ -10,11 +10,12 @@ from keras import layers
 
 from models.card import ModelError
 from models.config import NetworkConfig
-from models.layers import ChannelSum, Governor, Standardise, Tensor, WeightedGlobalPooling
+from models.layers import ChannelSum, Governor, PositionGain, Standardise, Tensor, WeightedGlobalPooling
 from models.plugins import is_plugin, load_plugin
 from preprocessing.inputs import SIDE
 
 SPEED_SCALE_MPS = 30.0
+BRANCH = "branch_"  # starts the names of the layers that make the attention map
 
 
 def build(config: NetworkConfig) -> keras.Model:
@@ -32,7 +33,7 @@ def build(config: NetworkConfig) -> keras.Model:
     else:
         features = _pilotnet_features(pixels) if config.paper_sizes else _compact_features(pixels)
         if config.name.startswith("attention"):
-            features = _attend(features, (1000, 100) if config.paper_sizes else (48, 24), outputs)
+            features = _attend(features, config.paper_sizes, outputs)
         if not config.paper_sizes:
             features = _convolve(features, 64, 3, 2, "same")
         widths = [1000, 100, 50] if config.paper_sizes else [96, 64, 64]  # the paper gives no third width
@@ -86,13 +87,17 @@ def _compact_features(x: Tensor) -> Tensor:
     return x
 
 
-def _attend(features: Tensor, widths: Sequence[int], outputs: dict[str, Tensor]) -> Tensor:
+def _attend(features: Tensor, paper_sizes: bool, outputs: dict[str, Tensor]) -> Tensor:
     x = features
-    for width in widths:
-        x = layers.Conv2D(width, 1, activation="leaky_relu")(x)
+    for number, width in enumerate((1000, 100) if paper_sizes else (48, 24)):
+        x = layers.Conv2D(width, 1, activation="leaky_relu", name=f"{BRANCH}{number}")(x)
     # Starts as a map of ones, which passes the features unchanged.
     half = keras.initializers.Constant(0.5)
-    maps = layers.Conv2D(2, 1, activation="leaky_relu", kernel_initializer="zeros", bias_initializer=half)(x)
+    maps = layers.Conv2D(
+        2, 1, activation="leaky_relu", kernel_initializer="zeros", bias_initializer=half, name=f"{BRANCH}maps"
+    )(x)
+    if not paper_sizes:
+        maps = PositionGain(name=f"{BRANCH}gain")(maps)
     outputs["branch"] = layers.Activation("tanh", dtype="float32")(WeightedGlobalPooling(dtype="float32")(maps))
     outputs["attention"] = ChannelSum(name="attention")(maps)
     # The original attention branch network multiplies by 1 + map. Without the 1, what the map leaves dark

@@ -15,8 +15,8 @@ from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
 from models.files import replacing
 from models.layers import Tensor
-from models.losses import loss
-from models.networks import build
+from models.losses import loss, map_loss
+from models.networks import BRANCH, build
 from models.optimisers import make_optimiser
 from preprocessing.inputs import Floats, Image
 
@@ -55,7 +55,7 @@ class Trainer:
         try:
             with self._strategy.scope():
                 self._model = build(network)
-                self._trained = _with_side_targets(self._model) if config.loss == "driving" else self._model
+                self._trained = _with_training_outputs(self._model) if config.loss == "driving" else self._model
                 self._optimiser = make_optimiser(config)
                 self._optimiser.build(self._trained.trainable_variables)
         finally:
@@ -63,7 +63,9 @@ class Trainer:
         # Autograph writes temporary files, which a kill would leave behind.
         self._learn = tf.function(self._learn_on_all_devices, autograph=False)
         self._assess = tf.function(
-            lambda images, labels: self._loss(images, labels, False), reduce_retracing=True, autograph=False
+            lambda images, labels: loss(self._predict(images, labels, False), labels, config),
+            reduce_retracing=True,
+            autograph=False,
         )
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
@@ -123,18 +125,28 @@ class Trainer:
             lambda context: tf.convert_to_tensor(parts[context.replica_id_in_sync_group])
         )
 
-    def _loss(self, images: Tensor, labels: Tensor, training: bool) -> Tensor:
-        speeds = labels[:, columns.SPEED, None]
-        outputs = self._trained([tf.cast(images, tf.float32), speeds], training=training)
-        return loss(outputs, labels, self.config)
+    def _predict(self, images: Tensor, labels: Tensor, training: bool) -> dict[str, Tensor]:
+        return dict(self._trained([tf.cast(images, tf.float32), labels[:, columns.SPEED, None]], training=training))
 
     def _learn_on_all_devices(self, images: Tensor, labels: Tensor) -> Tensor:
+        variables = self._trained.trainable_variables
+        in_branch = [index for index, variable in enumerate(variables) if variable.path.startswith(BRANCH)]
+
         def learn(images: Tensor, labels: Tensor) -> Tensor:
-            with tf.GradientTape() as tape:
-                share = tf.reduce_sum(self._loss(images, labels, True)) / self.config.batch_size
+            with tf.GradientTape(persistent=True) as tape:
+                outputs = self._predict(images, labels, True)
+                share = tf.reduce_sum(loss(outputs, labels, self.config)) / self.config.batch_size
                 share += tf.nn.scale_regularization_loss(sum(self._trained.losses, 0.0))
-            variables = self._trained.trainable_variables
-            gradients = tape.gradient(share, variables, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+            watched = [outputs["first_layer"]] if "first_layer" in outputs else []
+            gradients, slopes = tape.gradient(share, (variables, watched), unconnected_gradients="zero")
+            if watched:
+                with tape:
+                    untruth = tf.reduce_sum(map_loss(outputs["attention"], *watched, *slopes)) / self.config.batch_size
+                # Only the branch learns from this, so it costs no second pass through the convolutions.
+                for index, extra in zip(
+                    in_branch, tape.gradient(untruth, [variables[i] for i in in_branch]), strict=True
+                ):
+                    gradients[index] += extra
             self._optimiser.apply(gradients, variables)
             return share
 
@@ -162,10 +174,13 @@ class Trainer:
             self.history = History.model_validate_json(str(saved["history"]))
 
 
-def _with_side_targets(model: keras.Model) -> keras.Model:
+def _with_training_outputs(model: keras.Model) -> keras.Model:
     """Asking the first dense layer where the road goes gives it far more to learn from than two controls do."""
     if not any(layer.name == "fc1" for layer in model.layers):
         return model
     count = columns.SIDE_TARGETS.stop - columns.SIDE_TARGETS.start
     side = keras.layers.Dense(count, kernel_initializer="zeros", dtype="float32")(model.get_layer("fc1").output)
-    return keras.Model(model.input, {**model.output, "side": side})
+    outputs = {**model.output, "side": side}
+    if "attention" in outputs:
+        outputs["first_layer"] = next(each for each in model.layers if isinstance(each, keras.layers.Conv2D)).output
+    return keras.Model(model.input, outputs)

@@ -128,13 +128,15 @@ def test_interrupted_training_resumes_to_the_same_weights(laps, tmp_path, monkey
 def test_two_devices_learn_what_one_does():
     script = """
 import numpy as np, tensorflow as tf
-tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2)
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from models import training
 from models.config import *
 from models.examples import Examples
 training.fastest_precision = lambda: "float32"
 chance, examples, losses = np.random.default_rng(0), Examples(), []
-examples.extend([Examples.compress(each) for each in chance.integers(0, 256, (8, 200, 200, 3), np.uint8)], chance.random((8, 10)))
+images = chance.integers(0, 256, (8, 200, 200, 3), np.uint8)
+examples.extend([Examples.compress(each) for each in images], chance.random((8, 10)))
 for strategy in (tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), None):
     trainer = training.Trainer(NetworkConfig(), TrainingConfig(steps=4, batch_size=8), strategy=strategy)
     trainer.fit(examples, examples)

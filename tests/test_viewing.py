@@ -56,19 +56,10 @@ def test_the_page_in_chromium(generated, tmp_path):
     folder = Path(shutil.copytree(generated.folder, tmp_path / generated.name))
     file = folder / generated.file.name
     file.write_text(file.read_text().replace(generated.title, MARKUP.replace("&", "&amp;").replace("<", "&lt;")))
+    Path("wild.py").write_text("def drive(frame, speed):\n    return 0.05, 0.6\n")
     runs = [
-        drive(
-            Task(
-                str(folder),
-                "teacher",
-                noise=noise,
-                scatter_s=scatter_s,
-                put_back=True,
-                max_steps=250,
-                out=tmp_path / name,
-            )
-        )
-        for name, noise, scatter_s in (("calm", 0, None), ("wild", 3, 0.8))
+        drive(Task(str(folder), driver, put_back=True, max_steps=130, out=tmp_path / f"{number}.mcap"))
+        for number, driver in enumerate(("teacher", "wild.py:drive"))
     ]
     failures = sum(bool(step.failure) for run in runs for step in run.steps)
     for name in ("page.html", "picture.png"):

@@ -36,8 +36,8 @@ def test_a_person_records_with_the_keyboard(display):
     path = "laps/b-speedway-0.mcap"
     with subprocess.Popen([COMMAND, "record", "--tracks", "b-speedway", "--driver", "human", "--out", "laps"]) as job:
         try:
-            window = wait_until(lambda: xdotool("search", "--onlyvisible", "--name", "torcs-agent").split())[0]
-            xdotool("windowfocus", "--sync", window)
+            wait_for_steps(path, 1)
+            xdotool("windowfocus", "--sync", xdotool("search", "--onlyvisible", "--class", ".*").split()[-1])
             for keys in (["keydown", "Up"], ["keydown", "Left"], ["keyup", "Left", "keyup", "Up", "keydown", "s"]):
                 xdotool(*keys)
                 wait_for_steps(path, wait_for_steps(path, 0) + 15)

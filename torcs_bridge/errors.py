@@ -8,3 +8,7 @@ class SimulatorDied(SimulatorError):
 
 class SimulatorHung(SimulatorError):
     """The TORCS process stopped answering, and was ended."""
+
+
+class NoDisplayError(RuntimeError):
+    """A window was asked for where none can be opened."""

@@ -3,7 +3,7 @@
 import os
 from types import ModuleType
 
-from torcs_bridge.errors import SimulatorError
+from torcs_bridge.errors import NoDisplayError
 from torcs_bridge.state import Frame
 
 NO_DISPLAY = (
@@ -25,15 +25,15 @@ class Screen:
         self._pygame, self._rate_hz = pygame_module(), rate_hz
         chosen = "SDL_VIDEODRIVER" in os.environ
         if not (chosen or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
-            raise SimulatorError(NO_DISPLAY)
+            raise NoDisplayError(NO_DISPLAY)
         try:
             self._pygame.display.init()
         except self._pygame.error as error:
-            raise SimulatorError(NO_DISPLAY) from error
+            raise NoDisplayError(NO_DISPLAY) from error
         # With no display to reach, SDL quietly draws into memory.
         if not chosen and self._pygame.display.get_driver() in ("offscreen", "dummy"):
             self.close()
-            raise SimulatorError(NO_DISPLAY)
+            raise NoDisplayError(NO_DISPLAY)
         self._pygame.display.set_caption("torcs-agent")
         self._clock = self._pygame.time.Clock()
 

@@ -8,6 +8,7 @@ PHYSICS_HZ = 500
 MAX_OPPONENTS = 20
 MAX_LAPS = 1000
 MAX_FRAME_SIDE = 4096
+VERTICAL_FOV_DEG = 67.5  # of TORCS's road view, whatever the frame's size
 DEFAULT_CAR = "car1-trb1"
 REFERENCE_ROBOT = "berniw"
 # The index at which each of TORCS's robots has the default car.
@@ -26,17 +27,16 @@ class Camera:
     width: int = 640
     height: int = 370
     height_m: float = 2.2
-    vertical_fov_deg: float = 55.0
 
     def __post_init__(self) -> None:
         require_whole("The frame's width", self.width, 8, MAX_FRAME_SIDE)
         require_whole("The frame's height", self.height, 8, MAX_FRAME_SIDE)
-        if not (0.3 <= self.height_m <= 10 and 10 <= self.vertical_fov_deg <= 95):
-            raise ValueError(f"A camera is 0.3 to 10 m high and sees 10 to 95 degrees, unlike {self}.")
+        if not 0.3 <= self.height_m <= 10:
+            raise ValueError(f"A camera must be 0.3 to 10 m high, not {self.height_m}.")
 
     @property
     def focal_px(self) -> float:
-        return self.height / 2 / math.tan(math.radians(self.vertical_fov_deg) / 2)
+        return self.height / 2 / math.tan(math.radians(VERTICAL_FOV_DEG) / 2)
 
 
 @dataclass(frozen=True)

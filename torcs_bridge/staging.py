@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from torcs_bridge.settings import DEFAULT_CAR, REFERENCE_ROBOT, ROBOTS, Camera, Settings
+from torcs_bridge.settings import DEFAULT_CAR, REFERENCE_ROBOT, ROBOTS, Settings
 from tracks import Track, TrackError
 from tracks.installation import data_folder
 from tracks.params import Params, write_params
@@ -22,8 +22,7 @@ def stage(folder: Path, track: Track, settings: Settings) -> None:
     write_params(folder / RACE_FILE, _race(track_name, track.category, settings))
     write_params(folder / "config/raceengine.xml", {"Modules": {"track": "track", "simu": "simuv2"}})
     write_params(folder / "config/sound.xml", {"Sound Settings": {"state": "disabled"}})
-    if settings.camera:
-        write_params(folder / "config/graph.xml", _graphics(settings.camera))
+    write_params(folder / "config/graph.xml", _graphics())
 
 
 def _stage_drivers(folder: Path, car: str) -> None:
@@ -74,9 +73,9 @@ def _race(track_name: str, category: str, settings: Settings) -> Params:
     }
 
 
-def _graphics(camera: Camera) -> Params:
+def _graphics() -> Params:
     overlays = ("enable mirror", "driver board", "driver counter", "leader board", "debug info", "G graph", "arcade")
-    road_view = {"camera head list": 0, "camera": 4, "fovy-0-4": camera.vertical_fov_deg}
+    road_view = {"camera head list": 0, "camera": 4}
     return {
         "Graphic": {"smoke value": 0, "skid value": 0},
         "Display Mode": {"0": {**road_view, **dict.fromkeys(overlays, 0), "map mode": 1}},

@@ -60,7 +60,8 @@ def train(
     optimiser: Annotated[Literal["muon", "adam", "rmsprop"], Option(help="rmsprop is the attention paper's.")] = "muon",
     learning_rate: Annotated[float | None, Option(help="By default the optimiser's own.")] = None,
     loss: Annotated[Literal["driving", "squared"], Option(help="squared is both papers'.")] = "driving",
-    augment: Annotated[bool, Option(help="Mirror and recolour the inputs.")] = True,
+    caution: Annotated[float, Option(help="What too much pace costs, against too little. More is slower.")] = 2.5,
+    augment: Annotated[bool, Option(help="Mirror, recolour and patch the inputs.")] = True,
     split: Annotated[Literal["lap", "track"], Option(help="What is held out for validation.")] = "lap",
     rounds: Annotated[int, Option(help="Corrective rounds: the model drives and the teacher labels.")] = 0,
     round_frames: Annotated[int, Option(help="The frames that each round adds.")] = 10_000,
@@ -82,6 +83,7 @@ def train(
         optimiser=optimiser,
         learning_rate=learning_rate,
         loss=loss,
+        caution=caution,
         augment=augment,
         seed=seed,
     )

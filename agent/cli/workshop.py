@@ -78,7 +78,9 @@ def bench(
 @app.command(epilog="Example: torcs-agent soak --share 0.05")
 def soak(
     share: Annotated[float, Option(min=0.001, max=100, help="Do this share of the full load.")] = 1,
-    part: Annotated[list[str] | None, Option(help="Only resets, steps, crowd or signals. May be repeated.")] = None,
+    part: Annotated[
+        list[str] | None, Option(help="Only resets, steps, crowd, signals or scale. May be repeated.")
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a long load and random kills, and show what is left behind. Fails on a leak or a loss."""

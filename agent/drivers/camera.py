@@ -10,7 +10,7 @@ from torcs_bridge import Camera, Controls, Observation
 from torcs_bridge.pilot import pilot_for
 from tracks import Road
 
-HELD_SPEED_MPS = 20.0
+HELD_SPEED_MPS = 30.0
 
 
 class FunctionDriver(Driver):

@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from agent.batch import Progress, quiet
-from agent.soak import kills, load
+from agent.soak import kills, load, scale
 
-PARTS = {"resets": load.resets, "steps": load.steps, "crowd": load.crowd, "signals": kills.signals}
+PARTS = {
+    "resets": load.resets,
+    "steps": load.steps,
+    "crowd": load.crowd,
+    "signals": kills.signals,
+    "scale": scale.training,
+}
 
 
 def run_parts(

@@ -37,7 +37,7 @@ def resets(share: float, progress: Progress) -> Rows:
                 report(number)
             simulator.reset(0, TRACK)
 
-        return [_flat("resets", work, 2 * RESETS_A_TRACK, math.ceil(RESETS * share), progress)]
+        return [_flat("resets", work, 2, math.ceil(RESETS * share), progress)]
 
 
 def steps(share: float, progress: Progress) -> Rows:

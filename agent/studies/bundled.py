@@ -1,6 +1,5 @@
 """The recipe for the bundled models. It never drives on `paper-test`, and learns nothing from `validation`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import tracks
@@ -17,9 +16,9 @@ from preprocessing.inputs import Kind
 GENERATED = 130
 GENERATED_A_ROUND = 16
 PLANS: dict[Kind, Plan] = {
-    "merged": Plan("merged", training=TrainingConfig(steps=34_000), strip_width_px=130, overshoot_px=30, rounds=3),
-    "cropped": Plan("cropped", training=TrainingConfig(steps=4000)),
-    "resized": Plan("resized", training=TrainingConfig(steps=4000)),
+    "merged": Plan("merged", training=TrainingConfig(steps=32_000), strip_width_px=130, overshoot_px=30, rounds=3),
+    "cropped": Plan("cropped", training=TrainingConfig(steps=3000, caution=6)),
+    "resized": Plan("resized", training=TrainingConfig(steps=3000, caution=6)),
 }
 
 
@@ -33,11 +32,12 @@ def record_data(folder: Path, workers: Workers) -> tuple[list[Path], list[Path]]
     )
 
 
-def rebuild(folder: Path, kind: Kind, workers: Workers, scale: float = 1) -> Path:
+def rebuild(folder: Path, kind: Kind, workers: Workers) -> Path:
     """Make one input's model in `folder`, or go on from where an earlier call stopped."""
     folder, plan = folder.resolve(), PLANS[kind]
-    plan = replace(plan, training=plan.training.model_copy(update={"steps": round(plan.training.steps * scale)}))
     shown, watched = record_data(folder, workers)
+    if kind != "merged":  # their short training would not get through more
+        shown = shown[::2]
 
     def corrections(number: int) -> list[Task]:
         first = FIRST_TRAINING_SEED + GENERATED + (number - 1) * GENERATED_A_ROUND

@@ -19,8 +19,8 @@ PAPER = {
     "fc3": "92.7 / 97.2",
     "output": "82.7 / 87.2",
 }
-STEPS = 800
-DEMONSTRATION_STEPS, EXAM_STEPS = 600, 400
+STEPS = 700
+DEMONSTRATION_STEPS, EXAM_STEPS = 500, 350
 
 
 def design(quick: bool = False, steps: int | None = None) -> Study:

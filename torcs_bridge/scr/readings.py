@@ -12,7 +12,7 @@ from torcs_bridge.simulator import Simulator
 KMH_PER_MPS = 3.6
 FOCUS_EVERY_S = 1.0
 # TORCS's own road view, at gym_torcs's size.
-VISION_CAMERA = Camera(64, 64, height_m=0.95, vertical_fov_deg=67.5)
+VISION_CAMERA = Camera(64, 64, height_m=0.95)
 
 
 class Readings:
