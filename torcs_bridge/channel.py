@@ -36,6 +36,7 @@ class Header(ctypes.Structure):
         ("row_count", ctypes.c_int32),
         ("blocked_count", ctypes.c_int32),
         ("segment_count", ctypes.c_int32),
+        ("top_row_first", ctypes.c_int32),
         ("renderer", ctypes.c_char * 128),
         ("work_s", ctypes.c_double),
     )

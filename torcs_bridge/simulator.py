@@ -167,7 +167,8 @@ class Simulator:
         frame[: self._rows.start] = frame[self._rows.stop :] = 0
         drawn = frame[self._rows.start : self._rows.stop]
         cv2.cvtColor(pixels[: len(drawn)], cv2.COLOR_BGRA2RGB, dst=drawn)
-        cv2.flip(drawn, 0, dst=drawn)
+        if not self.process.channel.header.top_row_first:
+            cv2.flip(drawn, 0, dst=drawn)
         return frame
 
 

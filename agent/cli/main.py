@@ -40,8 +40,9 @@ def _start(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    # NumPy's matrices here are tiny, and its idle threads would spin on the renderer's cores.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # The arrays here are small, and these libraries' idle threads would spin on the renderer's cores.
+    for variable in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
     try:
         app(prog_name="torcs-agent")
     except SystemExit as exit:

@@ -17,8 +17,8 @@ GENERATED = 130
 GENERATED_A_ROUND = 16
 PLANS: dict[Kind, Plan] = {
     "merged": Plan("merged", training=TrainingConfig(steps=32_000), strip_width_px=130, overshoot_px=30, rounds=3),
-    "cropped": Plan("cropped", training=TrainingConfig(steps=3000, caution=6)),
-    "resized": Plan("resized", training=TrainingConfig(steps=3000, caution=6)),
+    "cropped": Plan("cropped", training=TrainingConfig(steps=7000, caution=6)),
+    "resized": Plan("resized", training=TrainingConfig(steps=7000, caution=6)),
 }
 
 
@@ -36,8 +36,6 @@ def rebuild(folder: Path, kind: Kind, workers: Workers) -> Path:
     """Make one input's model in `folder`, or go on from where an earlier call stopped."""
     folder, plan = folder.resolve(), PLANS[kind]
     shown, watched = record_data(folder, workers)
-    if kind != "merged":  # their short training would not get through more
-        shown = shown[::2]
 
     def corrections(number: int) -> list[Task]:
         first = FIRST_TRAINING_SEED + GENERATED + (number - 1) * GENERATED_A_ROUND

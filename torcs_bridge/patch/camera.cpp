@@ -62,6 +62,9 @@ void open_camera() {
   graphics.open_view(0, 0, header.width, header.height, 0, nullptr);
   graphics.load_cars(ReInfo->situation());
   glEnable(GL_SCISSOR_TEST);
+  // Mesa can turn the rows over as it copies them, which saves Python a pass.
+  header.top_row_first = bool(strstr(reinterpret_cast<const char*>(glGetString(GL_EXTENSIONS)), "GL_MESA_pack_invert"));
+  if (header.top_row_first) glPixelStorei(GL_PACK_INVERT_MESA, GL_TRUE);
 }
 
 void take_picture() {

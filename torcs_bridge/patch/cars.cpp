@@ -29,7 +29,7 @@ void require_known_layout() {
          "install version 1.3.7 from Debian or Ubuntu");
 }
 
-// Gearbox, clutch, traction control and anti-lock. They read the car alone, never the track.
+// Gearbox, clutch, traction control, stability control and anti-lock. They read the car alone, never the track.
 static void assist(Car& car) {
   Pedals& pedals = car.pedals();
   float speed = car.motion().velocity.x, radius = car.rear_wheel_radius();
@@ -50,6 +50,14 @@ static void assist(Car& car) {
   float spin_mps = fastest - speed - 1.5f - 0.03f * speed;
   float slide_mps = std::abs(car.motion().velocity.y) - 0.5f - 0.07f * speed;
   pedals.accelerator *= std::clamp(1 - spin_mps / 2, 0.f, 1.f) * std::clamp(1 - slide_mps, 0.1f, 1.f);
+  if (pedals.brake > 0.05f && speed > 8) {
+    // Braking in a bend spins this car. So the engine does not drag the rear wheels, and the brake
+    // gives way to cornering and to the start of a slide.
+    pedals.clutch = 1;
+    float cornering_mps2 = std::abs(car.motion().velocity.yaw) * speed;
+    pedals.brake = std::min(pedals.brake, std::max(1 - cornering_mps2 / 30, 0.1f));
+    pedals.brake *= std::clamp((0.09f - std::abs(car.motion().velocity.y) / speed) / 0.05f, 0.15f, 1.f);
+  }
   // At a crawl the wheels' speeds jitter, and anti-lock would release the brakes for good.
   if (speed > 10) pedals.brake *= std::clamp((slowest / speed - 0.80f) / 0.12f, 0.f, 1.f);
 }

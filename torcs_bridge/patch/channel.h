@@ -17,7 +17,7 @@ struct Header {
   // The request.
   int32_t rewind, physics_steps, first_row, row_count, blocked_count;
   // Written once by TORCS.
-  int32_t segment_count;
+  int32_t segment_count, top_row_first;
   char renderer[128];
   // How long TORCS itself worked on the last request.
   double work_s;
@@ -49,7 +49,7 @@ struct Channel {
   Telemetry telemetry[kMaxCars];
   Box blocked[kMaxBlocked];  // parts of the frame that nobody will look at
   SegmentRow segments[kMaxSegments];
-  uint8_t pixels[];  // BGRA, bottom row first
+  uint8_t pixels[];  // BGRA
 };
 
 Channel& channel();
