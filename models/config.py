@@ -38,7 +38,7 @@ class TrainingConfig(BaseModel):
     learning_rate: float | None = Field(default=None, gt=0, le=1)  # None takes the optimiser's own
     # Both papers use squared error. "driving" is absolute error that weighs steering by speed.
     loss: Literal["driving", "squared"] = "driving"
-    # In that loss, going too fast costs this many times what going too slowly does. So an unclear view means less speed.
+    # Going too fast costs this many times what going too slowly does, so an unclear view means less pace.
     caution: float = Field(default=2.5, ge=1, le=100)
     augment: bool = True
     steering_only: bool = False

@@ -72,7 +72,7 @@ class Trainer:
 
     @property
     def step(self) -> int:
-        return int(self._optimiser.iterations)
+        return int(self._optimiser.iterations.numpy())
 
     def fit(
         self,

@@ -92,19 +92,19 @@ def _region_of(cell: tuple[slice, slice], edges: Image) -> NDArray[np.bool_]:
 
 def _corner_points(road: NDArray[np.bool_], mirror: bool) -> tuple[Point, Point, Point]:
     height, width = road.shape
-    # Rows are followed up from the road cell only while the road narrows, as it does until the horizon.
-    # A grey wall or sky joined to its tip is thereby left out.
-    widths = np.append(road.sum(axis=1), 0)
+    # The tip is the narrowest row above the road cell. Once the road is narrow, whatever widens it again is a
+    # grey wall or sky; lower down it may be a pit lane.
+    widths = np.where(road.any(axis=1), width - road.argmax(axis=1) - road[:, ::-1].argmax(axis=1), 0)
     start = top_row = round(0.8 * height)
     for row in range(start, -1, -1):
         narrowest = widths[top_row]
-        if widths[row] == 0 or widths[row] > narrowest + 0.1 * width:
+        if widths[row] == 0 or (narrowest < 0.25 * width and widths[row] > narrowest + 0.1 * width):
             break
         top_row = row if widths[row] < narrowest else top_row
     if not (0.15 * height < top_row < 0.7 * height and widths[top_row] < 0.6 * widths[start]):
         raise NoRoadError(
             "No road was found: what lies at the bottom middle of the frames does not narrow towards a horizon. "
-            "Record with the car on the road and facing along it."
+            "Record whole laps, with the car on the road."
         )
     top = ((width - 1) / 2 if mirror else float(np.flatnonzero(road[top_row]).mean()), float(top_row))
     rows, columns = np.nonzero(road[top_row:])
