@@ -74,7 +74,7 @@ class Road:
 
     @cached_property
     def slope(self) -> Floats:
-        return np.asarray(np.roll(self.height_m, -1) - np.roll(self.height_m, 1)) / (2 * self.spacing_m)
+        return np.asarray((np.roll(self.height_m, -1) - np.roll(self.height_m, 1)) / (2 * self.spacing_m))
 
     def index(self, station_m: float) -> int:
         """The sample nearest to a station."""
