@@ -34,6 +34,7 @@ class Recording:
     laps: NDArray[np.int64]
     kept: NDArray[np.bool_]
     labels: Floats
+    mistakes: Floats  # how far the controls that were applied lay from the label
 
     def frames(self, chosen: NDArray[np.bool_]) -> Iterator[Image]:
         return map(jpeg.decode, compress(read_jpegs(self.path), chosen))
@@ -48,7 +49,8 @@ def load_recordings(paths: Sequence[Path]) -> list[Recording]:
             if not run.header.frames:
                 raise RunError(f"{path} kept no frames; use `record` or `drive --frames`.")
             if (kept := kept_steps(run)).any():
-                recordings.append(Recording(path, run.header, run.column("lap").astype(np.int64), kept, _labels(run)))
+                laps = run.column("lap").astype(np.int64)
+                recordings.append(Recording(path, run.header, laps, kept, _labels(run), _mistakes(run)))
         except RunError as error:
             faults.append(str(error))
     if faults:
@@ -97,13 +99,19 @@ def add_examples(
             progress("Preparing inputs", done, len(parts))
 
 
+def _mistakes(run: Run) -> Floats:
+    """Steering counts for more at speed, and too much throttle for more than too little."""
+    steering, throttle = (run.column(name) - run.column(f"label_{name}") for name in ("steering", "throttle"))
+    return np.abs(steering) * (10 + np.abs(run.column("speed_mps"))) / 4 + np.maximum(0.4 * throttle, -0.2 * throttle)
+
+
 def _labels(run: Run) -> Floats:
     """The columns that `models.examples` names."""
     road, column = run.road, run.column
     if run.header.demonstrates == "label":
-        controls = [column("label_steering"), column("label_throttle"), column("label_pace_mps")]
+        controls = [column(name) for name in ("label_steering", "label_throttle", "road_pace_mps", "car_pace_mps")]
     else:
-        controls = [column("steering"), column("throttle"), np.full(len(run.steps), np.nan)]
+        controls = [column("steering"), column("throttle"), *np.full((2, len(run.steps)), np.nan)]
     here_rad = road.poses(column("station_m"))[1]
     bends = [np.tanh(2 * wrap(road.poses(column("station_m") + ahead_m)[1] - here_rad)) for ahead_m in BEND_DISTANCES_M]
     nearness = np.nan_to_num(np.exp(-column("gap_m") / 60))

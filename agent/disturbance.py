@@ -52,7 +52,7 @@ class Disturbance:
         self._scattered_s = car.time_s
         chance, road = self._chance, self._road
         gap_m = gap_ahead_m(road, car, others)
-        new_gap_m = max(math.exp(chance.uniform(0.5, 4.7)), gap_m - 40)
+        new_gap_m = max(math.exp(chance.uniform(0.5, 4.5)), gap_m - 40)
         shift_m = max(gap_m - new_gap_m, -30) if gap_m < 200 else 0
         station_m = car.station_m + shift_m
         pace_mps = min(self._pilot.speeds_mps[road.index(station_m)], following_pace_mps(gap_m - shift_m))

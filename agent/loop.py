@@ -63,7 +63,7 @@ def drive(task: Task, driver: Driver | None = None, watchers: Sequence[Watcher] 
 
 
 def _steps(task: Task, driver: Driver, simulator: Simulator, referee: Referee) -> Iterator[tuple[Observation, Step]]:
-    """Each observation and what was done about it, yielded once the simulator has taken that step."""
+    """Each kept observation and what was done about it, yielded once the simulator has taken that step."""
     teacher = Teacher()
     teacher.start(simulator.road)
     driver.start(simulator.road)
@@ -75,6 +75,7 @@ def _steps(task: Task, driver: Driver, simulator: Simulator, referee: Referee) -
         if observation.frame is not None:
             observation = observation._replace(frame=weather(observation.frame, number))
         controls = disturbance.apply(driver(observation), observation)
+        simulator.drawing = driver.sees or (number + 1) % task.keep_every == 0
         simulator.step(controls)
         step = _record(observation.car, controls, teacher.label(observation), failure, placed)
 
@@ -82,8 +83,9 @@ def _steps(task: Task, driver: Driver, simulator: Simulator, referee: Referee) -
         placed = referee.restart() if failure and task.put_back else disturbance.scatter(simulator.observation)
         if placed:
             simulator.put_back(*placed)
+        if number % task.keep_every == 0:
+            yield observation, step
         number += 1
-        yield observation, step
 
 
 def _record(car: Telemetry, controls: Controls, label: Label, failure: str | None, placed: Placement | None) -> Step:
@@ -91,7 +93,7 @@ def _record(car: Telemetry, controls: Controls, label: Label, failure: str | Non
     return Step(
         round(car.time_s, 6), int(car.laps) + 1, car.x_m, car.y_m, car.z_m, car.heading_rad, car.speed_mps,
         car.offset_m, car.angle_rad, car.station_m, car.distance_m, car.damage, steering, throttle,
-        *label.controls, label.pace_mps, label.gap_m, failure, placed,
+        *label.controls, label.road_pace_mps, label.car_pace_mps, label.gap_m, failure, placed,
     )  # fmt: skip
 
 
@@ -115,4 +117,5 @@ def _header(task: Task, driver: Driver, simulator: Simulator) -> Header:
         opponents=task.opponents,
         condition=task.condition,
         frames=task.frames,
+        keep_every=task.keep_every,
     ).model_copy(update=task.origin)

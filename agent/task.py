@@ -23,6 +23,7 @@ class Task:
     scatter_s: float | None = None  # the time between random starts
     max_steps: int | None = None
     frames: bool = False
+    keep_every: int = 1  # neighbouring frames are much alike, so thinning gives more variety for the time
     watch: bool = False
     out: Path | None = None  # None keeps the run in memory alone
     # Header fields as the owner of the run knows them, when a remote worker has copies of its files.
@@ -31,6 +32,7 @@ class Task:
     def __post_init__(self) -> None:
         Settings(laps=self.laps, opponents=self.opponents)
         require_whole("The seed", self.seed, 0, MAX_SEED)
+        require_whole("The spacing of kept steps", self.keep_every, 1, 1000)
         if self.max_steps is not None:
             require_whole("The number of steps", self.max_steps, 1, 10**8)
         if self.condition not in CONDITIONS:

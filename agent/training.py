@@ -27,6 +27,7 @@ from preprocessing.lanes import LaneSettings
 from torcs_bridge.settings import require_whole
 
 HELD_OUT_SHARE = 0.1
+WORST_SHARE, WORST_REPEATS = 0.12, 2
 Split = Literal["lap", "track"]
 Parts = list[tuple[Recording, NDArray[np.bool_]]]
 
@@ -111,7 +112,7 @@ def train(
             tasks = round_tasks(number) if round_tasks else _repeat(learn, number, plan.round_steps)
             paths = record_missing(tasks, workspace / f"round-{number}", workers, model=str(student))
             corrections = [(each, each.kept) for each in load_recordings(paths)]
-            add_examples(examples, corrections, input, workers.progress)
+            add_examples(examples, corrections + _worst(corrections) * WORST_REPEATS, input, workers.progress)
             learn += corrections
         fit_and_save(plan.training.steps, out)
     shutil.rmtree(unfinished)
@@ -150,6 +151,12 @@ def split(recordings: Sequence[Recording], by: Split) -> tuple[Parts, Parts, str
 def _some(count: int) -> list[int]:
     """A tenth of the indices, evenly spread, and at least the last."""
     return list(range(count - 1, -1, -round(1 / HELD_OUT_SHARE)))[: max(1, round(count * HELD_OUT_SHARE))]
+
+
+def _worst(parts: Parts) -> Parts:
+    """The model's largest mistakes. They are rare, and they are what puts it off the road."""
+    least = np.quantile(np.concatenate([each.mistakes[chosen] for each, chosen in parts]), 1 - WORST_SHARE)
+    return [(each, chosen & (each.mistakes > least)) for each, chosen in parts]
 
 
 def _repeat(parts: Parts, round_number: int, steps: int) -> list[Task]:

@@ -12,12 +12,12 @@ from preprocessing import jpeg
 from preprocessing.augmentation import augment
 from preprocessing.inputs import SIDE, Floats, Image
 
-# The columns of a label. The pace is NaN where the demonstrator's is not known.
-SPEED, STEERING, THROTTLE, PACE = range(4)
+# The columns of a label. Both paces are NaN unless the teacher labels, and the car's also with no car in range.
+SPEED, STEERING, THROTTLE, ROAD_PACE, CAR_PACE = range(5)
 # Training-only side targets, each of about unit size: the offset, the heading, how far the road has turned
 # at three distances ahead, and the nearness of the car ahead.
-SIDE_TARGETS, NEARNESS = slice(4, 10), 9
-MIRRORED_SIGNS = np.array([1, -1, 1, 1, -1, -1, -1, -1, -1, 1], np.float32)
+SIDE_TARGETS = slice(5, 11)
+MIRRORED_SIGNS = np.array([1, -1, 1, 1, 1, -1, -1, -1, -1, -1, 1], np.float32)
 JPEG_QUALITY = 92
 
 

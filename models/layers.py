@@ -4,6 +4,8 @@ import math
 from typing import Any
 
 import keras
+import numpy as np
+import tensorflow as tf
 from keras import ops
 
 Tensor = Any
@@ -33,6 +35,19 @@ class PositionGain(keras.layers.Layer):
         return maps * ops.exp(self.log_gain)
 
 
+class Anywhere(keras.layers.Layer):
+    """From a logit for each position, with a learned prior, the logit that something is at any of them."""
+
+    def build(self, input_shape: tuple[int, ...]) -> None:
+        positions = math.prod(input_shape[1:])
+        self.prior = self.add_weight(
+            shape=(positions,), initializer=keras.initializers.Constant(-2 - math.log(positions)), name="prior"
+        )
+
+    def call(self, logits: Tensor) -> Tensor:
+        return ops.logsumexp(ops.reshape(logits, (-1, self.prior.shape[0])) + self.prior, axis=1, keepdims=True)
+
+
 class ChannelSum(keras.layers.Layer):
     def call(self, maps: Tensor) -> Tensor:
         return ops.sum(maps, axis=-1, keepdims=True)
@@ -42,13 +57,22 @@ class Standardise(keras.layers.Layer):
     """Gives each image about zero mean and unit spread, so that a dark track looks like a bright one."""
 
     def call(self, images: Tensor) -> Tensor:
-        sample = ops.cast(images[:, 4::8, 4::8], "float32")
-        mean = ops.mean(sample, axis=(1, 2, 3), keepdims=True)
-        gain = 1 / (ops.mean(ops.abs(sample - mean), axis=(1, 2, 3), keepdims=True) + 6)
-        # In two axes: TensorFlow broadcasts over four much more slowly.
-        mean, gain = (ops.cast(each[:, 0, 0], images.dtype) for each in (mean, gain))
-        flat = ops.reshape(images, (-1, math.prod(images.shape[1:])))
-        return ops.reshape((flat - mean) * gain, (-1, *images.shape[1:]))
+        # In two axes: TensorFlow slices and broadcasts over four much more slowly.
+        shape = images.shape[1:]
+        flat = ops.reshape(images, (-1, math.prod(shape)))
+        places = np.arange(math.prod(shape), dtype=np.int32).reshape(shape)[4::8, 4::8].ravel()
+        sample = ops.cast(tf.gather(flat, places, axis=1), "float32")
+        mean = ops.mean(sample, axis=1, keepdims=True)
+        gain = 1 / (ops.mean(ops.abs(sample - mean), axis=1, keepdims=True) + 6)
+        return ops.reshape((flat - ops.cast(mean, flat.dtype)) * ops.cast(gain, flat.dtype), (-1, *shape))
+
+
+class CarGate(keras.layers.Layer):
+    """Lifts the log pace that the car ahead allows out of reach, unless that car is more likely there than not."""
+
+    def call(self, inputs: list[Tensor]) -> Tensor:
+        log_paces, car_logit = inputs
+        return log_paces + ops.relu(-car_logit) * ops.convert_to_tensor([0.0, 2.0])
 
 
 class Governor(keras.layers.Layer):
@@ -66,5 +90,5 @@ class Governor(keras.layers.Layer):
         return ops.tanh(ops.concatenate([steering, throttle], axis=-1))
 
 
-for layer in (WeightedGlobalPooling, PositionGain, ChannelSum, Standardise, Governor):
+for layer in (WeightedGlobalPooling, PositionGain, Anywhere, ChannelSum, Standardise, CarGate, Governor):
     register(layer)

@@ -7,6 +7,8 @@ from models import examples
 from models.config import TrainingConfig
 from models.layers import PACE_SCALE_MPS, Tensor
 
+MAP_EXAMPLES = 16  # of each batch, to save time
+
 
 def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> Tensor:
     wanted = labels[:, examples.STEERING : examples.THROTTLE + 1]
@@ -23,7 +25,7 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
     throttle = 0.3 * _wary(error[:, 1], config.caution)
     if "log_paces" in outputs:
         throttle = ops.where(
-            ops.isnan(labels[:, examples.PACE]), throttle, _pace_loss(outputs["log_paces"], labels, config.caution)
+            ops.isnan(labels[:, examples.ROAD_PACE]), throttle, _pace_loss(outputs, labels, config.caution)
         )
     total += used[1] * throttle
     if "side" in outputs:
@@ -36,24 +38,23 @@ def map_loss(attention: Tensor, first_layer: Tensor, gradient: Tensor) -> Tensor
 
     Left alone, the map settles on the featureless middle of the road, where blanking changes nothing.
     """
-    dependence = ops.abs(ops.cast(ops.einsum("nhwc,nhwc->nhw", first_layer, gradient), "float32"))[..., None]
+    attention, first_layer, gradient = (each[:MAP_EXAMPLES] for each in (attention, first_layer, gradient))
+    dependence = ops.abs(ops.sum(ops.cast(first_layer * gradient, "float32"), axis=-1, keepdims=True))
     wanted = ops.stop_gradient(_shares(tf.image.resize(dependence, attention.shape[1:3], "area") + 1e-12))
-    return -ops.sum(wanted * ops.log(_shares(ops.abs(ops.cast(attention, "float32")) + 0.02)), axis=(1, 2, 3))
+    shown = _shares(ops.abs(ops.cast(attention, "float32")) + 0.02)
+    return -ops.mean(ops.sum(wanted * ops.log(shown), axis=(1, 2, 3)))
 
 
 def _shares(maps: Tensor) -> Tensor:
     return maps / ops.sum(maps, axis=(1, 2, 3), keepdims=True)
 
 
-def _pace_loss(log_paces: Tensor, labels: Tensor, caution: float) -> Tensor:
-    """The label is the lower of the road's pace and the car ahead's. Of the other it says only that it is higher."""
-    pace_mps = labels[:, examples.PACE]
-    wanted = ops.log1p(ops.where(ops.isnan(pace_mps), 0.0, pace_mps) / PACE_SCALE_MPS)
-    road, car = log_paces[:, 0] - wanted, log_paces[:, 1] - wanted
-    following = labels[:, examples.NEARNESS] > 0
-    return ops.where(
-        following, _wary(car, caution) + 0.3 * ops.relu(-road), 1.3 * _wary(road, caution) + ops.relu(0.2 - car)
-    )
+def _pace_loss(outputs: dict[str, Tensor], labels: Tensor, caution: float) -> Tensor:
+    paces_mps = labels[:, examples.ROAD_PACE : examples.CAR_PACE + 1]
+    error = outputs["log_paces"] - ops.log1p(ops.where(ops.isnan(paces_mps), 0.0, paces_mps) / PACE_SCALE_MPS)
+    no_car, logit = ops.isnan(paces_mps[:, 1]), outputs["car_logit"][:, 0]
+    of_car = ops.where(no_car, 0.5 * ops.softplus(logit), 0.5 * ops.softplus(-logit) + _wary(error[:, 1], caution))
+    return 1.3 * _wary(error[:, 0], caution) + of_car
 
 
 def _soft_size(error: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The networks. Each takes an image (200×200×3, 0 to 255) and the speed in m/s, and nothing else.
 
-Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_paces` with a governor.
+Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_paces` and `car_logit`
+with a governor.
 """
 
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from keras import layers
 
 from models.card import ModelError
 from models.config import NetworkConfig
-from models.layers import ChannelSum, Governor, PositionGain, Standardise, Tensor, WeightedGlobalPooling
+from models.layers import Anywhere, CarGate, ChannelSum, Governor, PositionGain, Standardise, Tensor, WeightedGlobalPooling
 from models.plugins import is_plugin, load_plugin
 from preprocessing.inputs import SIDE
 
@@ -19,7 +20,8 @@ BRANCH = "branch_"  # starts the names of the layers that make the attention map
 
 
 def build(config: NetworkConfig) -> keras.Model:
-    image, speed = keras.Input((SIDE, SIDE, 3), name="image"), keras.Input((1,), name="speed")
+    image = keras.Input((SIDE, SIDE, 3), dtype=keras.config.dtype_policy().compute_dtype, name="image")
+    speed = keras.Input((1,), name="speed")
     if is_plugin(config.name):
         controls = load_plugin(config.name)(image, speed)
         if getattr(controls, "shape", None) != (None, 2):
@@ -34,6 +36,8 @@ def build(config: NetworkConfig) -> keras.Model:
         features = _pilotnet_features(pixels) if config.paper_sizes else _compact_features(pixels)
         if config.name.startswith("attention"):
             features = _attend(features, config.paper_sizes, outputs)
+        if config.name == "attention-pace":
+            outputs["car_logit"] = _detect_car(features)
         if not config.paper_sizes:
             features = _convolve(features, 64, 3, 2, "same")
         widths = [1000, 100, 50] if config.paper_sizes else [96, 64, 64]  # the paper gives no third width
@@ -42,7 +46,8 @@ def build(config: NetworkConfig) -> keras.Model:
     if config.name == "attention-pace":
         outputs["log_paces"] = _dense(_dense(hidden[0], 64), 2, activation=None, start=1.6)
         signal = _dense(hidden[-1], 1, activation=None, start=0)
-        outputs["controls"] = Governor(dtype="float32")([signal, outputs["log_paces"], speed])
+        gated = CarGate(dtype="float32")([outputs["log_paces"], outputs["car_logit"]])
+        outputs["controls"] = Governor(dtype="float32")([signal, gated, speed])
     else:
         outputs["controls"] = _dense(hidden[-1], 2, activation="tanh", start=0)
     return keras.Model([image, speed], outputs)
@@ -103,6 +108,12 @@ def _attend(features: Tensor, paper_sizes: bool, outputs: dict[str, Tensor]) -> 
     # The original attention branch network multiplies by 1 + map. Without the 1, what the map leaves dark
     # cannot reach the controls.
     return layers.Multiply()([features, outputs["attention"]])
+
+
+def _detect_car(features: Tensor) -> Tensor:
+    """The same test at every position. A dense layer has to learn each apart, and takes scenery for cars."""
+    logits = layers.Conv2D(1, 1, kernel_initializer="zeros")(_convolve(features, 32, 1, 1))
+    return Anywhere(dtype="float32")(logits)
 
 
 def _dense_layers(x: Tensor, speed: Tensor, widths: Sequence[int], config: NetworkConfig) -> list[Tensor]:

@@ -126,7 +126,8 @@ class Trainer:
         )
 
     def _predict(self, images: Tensor, labels: Tensor, training: bool) -> dict[str, Tensor]:
-        return dict(self._trained([tf.cast(images, tf.float32), labels[:, columns.SPEED, None]], training=training))
+        pixels = tf.cast(images, self._trained.inputs[0].dtype)
+        return dict(self._trained([pixels, labels[:, columns.SPEED, None]], training=training))
 
     def _learn_on_all_devices(self, images: Tensor, labels: Tensor) -> Tensor:
         variables = self._trained.trainable_variables
@@ -141,7 +142,7 @@ class Trainer:
             gradients, slopes = tape.gradient(share, (variables, watched), unconnected_gradients="zero")
             if watched:
                 with tape:
-                    untruth = tf.reduce_sum(map_loss(outputs["attention"], *watched, *slopes)) / self.config.batch_size
+                    untruth = map_loss(outputs["attention"], *watched, *slopes) / self._strategy.num_replicas_in_sync
                 # Only the branch learns from this, so it costs no second pass through the convolutions.
                 for index, extra in zip(
                     in_branch, tape.gradient(untruth, [variables[i] for i in in_branch]), strict=True

@@ -89,7 +89,7 @@ def test_record_train_correct_and_drive(laps, tmp_path):
     run = drive(Task("eroad", model=str(tmp_path / "model"), max_steps=40))
     assert run.steps[-1].distance_m > 10 and run.ending.off_road == 0
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
-    assert set(saving.load(tmp_path / "model").output) == {"controls", "attention", "branch", "log_paces"}
+    assert set(saving.load(tmp_path / "model").output) == {"controls", "attention", "branch", "log_paces", "car_logit"}
 
 
 @pytest.mark.parametrize("kind", KINDS)

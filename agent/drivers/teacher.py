@@ -1,5 +1,6 @@
 """Our own driver, which knows the track and can label any state."""
 
+import math
 from typing import NamedTuple
 
 from agent.drivers.base import Driver
@@ -10,8 +11,9 @@ from tracks import Road
 
 class Label(NamedTuple):
     controls: Controls
-    pace_mps: float
-    gap_m: float | None  # to the car ahead, when that sets the pace
+    road_pace_mps: float
+    car_pace_mps: float | None  # None with no car in range
+    gap_m: float | None
 
 
 class Teacher(Driver):
@@ -24,9 +26,9 @@ class Teacher(Driver):
     def label(self, observation: Observation) -> Label:
         car = observation.car
         gap_m = gap_ahead_m(self._road, car, observation.others)
-        clear_mps = self._pilot.road_pace_mps(car)
-        pace_mps = min(clear_mps, following_pace_mps(gap_m))
-        return Label(self._pilot.controls(car, pace_mps), pace_mps, gap_m if pace_mps < clear_mps else None)
+        road_mps, car_mps = self._pilot.road_pace_mps(car), following_pace_mps(gap_m)
+        controls = self._pilot.controls(car, min(road_mps, car_mps))
+        return Label(controls, road_mps, *((car_mps, gap_m) if math.isfinite(car_mps) else (None, None)))
 
     def __call__(self, observation: Observation) -> Controls:
         return self.label(observation).controls

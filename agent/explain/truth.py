@@ -36,7 +36,7 @@ def measure(
             [
                 n
                 for n, s in enumerate(steps)
-                if s.gap_m is not None and s.speed_mps > 1 and max(s.throttle, s.label_throttle) < FORCED_BRAKE
+                if s.held_up and s.speed_mps > 1 and max(s.throttle, s.label_throttle) < FORCED_BRAKE
             ],
             BRAKING_FRAMES,
         )

@@ -51,6 +51,7 @@ class Header(BaseModel):
     opponents: int
     condition: Condition
     frames: bool
+    keep_every: int  # above 1, the steps between those in the file were not kept
 
 
 class Step(NamedTuple):
@@ -72,10 +73,16 @@ class Step(NamedTuple):
     throttle: float
     label_steering: float
     label_throttle: float
-    label_pace_mps: float
-    gap_m: float | None  # to the car ahead, when it sets the teacher's pace
+    road_pace_mps: float  # the teacher aims for the lower of these two
+    car_pace_mps: float | None  # None with no car in range
+    gap_m: float | None  # to that car
     failure: str | None  # what went wrong just before this observation
     placed: tuple[float, float, float, float] | None  # the arguments of `put_back`, if it led to this observation
+
+    @property
+    def held_up(self) -> bool:
+        """Whether the car ahead sets the teacher's pace."""
+        return self.car_pace_mps is not None and self.car_pace_mps < self.road_pace_mps
 
 
 class Ending(BaseModel):

@@ -39,7 +39,7 @@ def can_relive(run: Run) -> bool:
         tracks.find(run.header.track_locator)
     except tracks.TrackError:
         return False
-    return True
+    return run.header.keep_every == 1
 
 
 def frames(run: Run, numbers: Collection[int]) -> Iterator[Image]:

@@ -13,10 +13,10 @@ from agent.training import Plan, train
 from models.config import TrainingConfig
 from preprocessing.inputs import Kind
 
-GENERATED = 130
-GENERATED_A_ROUND = 16
+GENERATED = 280
+GENERATED_A_ROUND = 18
 PLANS: dict[Kind, Plan] = {
-    "merged": Plan("merged", training=TrainingConfig(steps=32_000), strip_width_px=130, overshoot_px=30, rounds=3),
+    "merged": Plan("merged", training=TrainingConfig(steps=36_000), strip_width_px=130, overshoot_px=30, rounds=3),
     "cropped": Plan("cropped", training=TrainingConfig(steps=7000, caution=6)),
     "resized": Plan("resized", training=TrainingConfig(steps=7000, caution=6)),
 }
@@ -25,7 +25,7 @@ PLANS: dict[Kind, Plan] = {
 def record_data(folder: Path, workers: Workers) -> tuple[list[Path], list[Path]]:
     """The demonstrations, and the laps on which the loss is watched."""
     shown = curriculum.demonstrations(generated_tracks(folder / "tracks", FIRST_TRAINING_SEED, GENERATED, workers))
-    watched = [Task(track.name, "teacher", noise=1) for track in tracks.select("validation")]
+    watched = [Task(track.name, "teacher", noise=1, keep_every=3) for track in tracks.select("validation")]
     return (
         record_missing(shown, stage_path(folder, "demonstrations", shown), workers),
         record_missing(watched, stage_path(folder, "validation", watched), workers),

@@ -43,17 +43,14 @@ def demonstrations(generated: Sequence[Track]) -> list[Task]:
     for track in installed_training_tracks():
         lap_steps = _lap_steps(track)
         if track.category == "road":
-            drives += [
-                (track, lap_steps, 0, "day"),
-                (track, min(lap_steps, 900), 0, _dim(chance)),
-                (track, 900, 1, _any(chance)),
-            ]
+            drives += [(track, min(2 * lap_steps, 3600), 0, "day"), (track, 1500, 0, _dim(chance))]
+            drives.append((track, 1200, 1, _any(chance)))
         else:
-            drives.append((track, min(lap_steps, 500), 0, "day"))
-    drives += [(track, 420, int(index % 3 == 0), _any(chance)) for index, track in enumerate(generated)]
+            drives.append((track, 900, 0, "day"))
+    drives += [(track, 900, int(index % 4 == 0), _any(chance)) for index, track in enumerate(generated)]
     return [
         Task(track.locator, "teacher", laps=MANY_LAPS, seed=seed, opponents=opponents, condition=condition,
-             noise=1, scatter_s=2.5, max_steps=steps)
+             noise=1, scatter_s=3.1, max_steps=steps, keep_every=3)
         for seed, (track, steps, opponents, condition) in enumerate(drives)
     ]  # fmt: skip
 
@@ -62,11 +59,11 @@ def corrections(round_number: int, generated: Sequence[Track]) -> list[Task]:
     """The model itself, on a share of the installed tracks and on generated ones that it has not seen."""
     chance = random.Random(round_number)
     installed = installed_training_tracks()[round_number % 2 :: 2]
-    drives = [(track, min(_lap_steps(track), 1300 if track.category == "road" else 350), 0) for track in installed]
-    drives += [(track, 450, int(index % 3 == 0)) for index, track in enumerate(generated)]
+    drives = [(track, min(_lap_steps(track), 1100 if track.category == "road" else 250), 0) for track in installed]
+    drives += [(track, 500, int(index % 4 == 0)) for index, track in enumerate(generated)]
     return [
         Task(track.locator, laps=MANY_LAPS, seed=1000 * round_number + index, opponents=opponents,
-             condition=_any(chance), noise=0.5, max_steps=steps)
+             condition=_any(chance), max_steps=steps)
         for index, (track, steps, opponents) in enumerate(drives)
     ]  # fmt: skip
 
@@ -80,4 +77,4 @@ def _dim(chance: random.Random) -> Condition:
 
 
 def _any(chance: random.Random) -> Condition:
-    return "day" if chance.random() < 0.55 else _dim(chance)
+    return "day" if chance.random() < 0.65 else _dim(chance)

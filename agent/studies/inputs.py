@@ -39,7 +39,7 @@ from torcs_bridge.settings import REFERENCE_ROBOT
 
 Recipe = Literal["ours", "paper"]
 PAPER_SUMS = {"resized": 595.7, "cropped": 587.8, "merged": 499.9}
-STEPS = {"ours": 500, "paper": 450}
+STEPS = {"ours": 800, "paper": 800}
 
 
 def design(recipe: Recipe, quick: bool = False, steps: int | None = None) -> Study:

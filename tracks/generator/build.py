@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from tracks.catalogue import Track, find
+from tracks.generator import scenery
 from tracks.generator.layout import Piece, draw_layout, flat_road
 from tracks.generator.meshing import mesh
-from tracks.generator.scenery import WIDEST_VERGE_M, Scenery
+from tracks.generator.roadside import Roadside
+from tracks.generator.surfaces import Surfaces
+from tracks.generator.verges import SPARE_M
 from tracks.installation import TrackError
 from tracks.params import Params, write_params
 from tracks.road import Floats
@@ -40,15 +43,16 @@ def generate(seed: int, parent: Path) -> Track:
 
 def _describe(chance: np.random.Generator, seed: int, folder: Path) -> Params:
     width_m = float(chance.uniform(9.5, 16))
-    half_width_m = width_m / 2 + WIDEST_VERGE_M + 1
-    pieces = draw_layout(chance, clearance_m=2 * half_width_m + 6)
-    scenery = Scenery(chance, folder)
-    segments = _segments(chance, pieces, scenery)
+    pieces = draw_layout(chance, clearance_m=width_m + 2 * SPARE_M + 4)
+    road, surfaces = flat_road(pieces), Surfaces(chance, folder)
+    sides = [Roadside(chance, surfaces, road, width_m, side) for side in ("Left", "Right")]
+    reaches_m = [width_m / 2 + 1 + side.widths_m for side in sides]
+    segments = _segments(chance, pieces, surfaces.pavement.roads, sides)
     return {
         "Header": {"name": f"Generated {seed}", "category": "road", "version": 4, "author": "torcs-agent"},
-        "Surfaces": scenery.surfaces,
-        "Objects": scenery.objects(),
-        "Graphic": {"3d description": f"{folder.name}.ac", **scenery.graphic(flat_road(pieces), half_width_m)},
+        "Surfaces": surfaces.params,
+        "Objects": scenery.objects(chance),
+        "Graphic": scenery.graphic(chance, folder, road, reaches_m, surfaces.grounds[0]),
         "Main Track": {"width": width_m, "profil steps length": 5, "Track Segments": segments},
     }
 
@@ -63,30 +67,25 @@ def _relief(chance: np.random.Generator, ends_m: Floats) -> tuple[Floats, Floats
     return np.sin(phase) @ (weights / wave_per_m), np.cos(phase) @ weights
 
 
-def _segments(chance: np.random.Generator, pieces: list[Piece], scenery: Scenery) -> Params:
+def _segments(chance: np.random.Generator, pieces: list[Piece], roads: list[str], sides: list[Roadside]) -> Params:
     ends_m = np.cumsum([0, *(piece.length_m for piece in pieces)])
     heights_m, slopes = _relief(chance, ends_m)
     road = flat_road(pieces)
     bends = np.convolve(np.tanh(road.curvature_per_m * 150), np.hanning(51) / 25, "same")
     banks_rad = -np.interp(ends_m, road.stations_m, bends) * chance.choice([0, 0, 0.04, 0.12])
     segments: dict[str, Params] = {}
-    look: dict[str, Any] = {}
-    verge_m, look_until_m = {"Left": 3.0, "Right": 3.0}, 0.0
+    surface, repave_m = roads[0], 0.0
     for index, (length_m, curvature) in enumerate(pieces):
-        if ends_m[index] >= look_until_m:
-            look, look_until_m = scenery.stretch(), ends_m[index] + chance.uniform(100, 500)
+        if ends_m[index] >= repave_m:
+            surface, repave_m = str(chance.choice(roads, p=[0.72, 0.16, 0.12])), ends_m[index] + chance.uniform(40, 400)
         segment: dict[str, Any] = {"type": "str", "lg": length_m}
         if curvature:
             segment = {"type": "lft" if curvature > 0 else "rgt", "radius": 1 / abs(curvature)}
             segment["arc"] = length_m * abs(curvature)
-        segment |= {"surface": look["surface"], "profil": "spline"}
+        segment |= {"surface": surface, "profil": "spline"}
         for end, at in (("start", index), ("end", index + 1)):
             segment |= {f"z {end}": heights_m[at], f"profil {end} tangent": slopes[at], f"banking {end}": banks_rad[at]}
-        for side, start_m in verge_m.items():
-            verge = look[f"{side} Side"]
-            verge_m[side] = start_m + np.clip(verge["width"] - start_m, -0.1 * length_m, 0.1 * length_m)
-            segment[f"{side} Side"] = {"surface": verge["surface"], "start width": start_m, "end width": verge_m[side]}
-            segment[f"{side} Border"] = scenery.border(look["kerbs"] and abs(curvature) > 1 / 200, verge["surface"])
-            segment[f"{side} Barrier"] = look[f"{side} Barrier"]
+        for side in sides:
+            segment |= side.describe(ends_m[index], ends_m[index + 1], curvature)
         segments[f"s{index}"] = segment
     return segments

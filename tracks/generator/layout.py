@@ -9,7 +9,7 @@ from tracks.road import Floats, Road, wrap
 
 START_STRAIGHT_M = 160.0
 LONGEST_PIECE_M = 30.0
-TIGHTEST_RADIUS_M = 15.0
+TIGHTEST_RADIUS_M = 12.0
 
 
 class Piece(NamedTuple):
@@ -39,7 +39,7 @@ def flat_road(pieces: list[Piece]) -> Road:
 def _tour(chance: np.random.Generator) -> Floats:
     """Random points in an order that 2-opt has freed of crossings."""
     count = int(chance.integers(7, 16))
-    points = chance.uniform(0, 1, (count, 2)) * chance.uniform(120, 330, 2) * math.sqrt(count)
+    points = chance.uniform(0, 1, (count, 2)) * chance.uniform(130, 400, 2) * math.sqrt(count)
     improved = True
     while improved:
         improved = False
@@ -66,7 +66,7 @@ def _add_kinks(chance: np.random.Generator, points: Floats) -> Floats:
         elif length_m > 150 and kind < 0.45:
             corners.append(start + edge * chance.uniform(0.3, 0.7) + across * length_m * chance.uniform(0.04, 0.2))
         elif length_m > 150 and kind < 0.65:
-            corners.append(start + across * chance.uniform(45, 110))
+            corners.append(start + across * chance.uniform(30, 110))
     return np.array(corners)
 
 

@@ -1,5 +1,7 @@
 """Painted surfaces. In each picture x runs along the road and y across it, or up a barrier."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -19,6 +21,10 @@ GROUNDS = {
 }
 
 
+def save(path: Path, picture: Floats) -> None:
+    path.write_bytes(cv2.imencode(".png", picture.clip(0, 255).astype(np.uint8)[..., ::-1])[1].tobytes())
+
+
 def mottled(chance: np.random.Generator, colour: Floats, roughness: float, size: int = SIDE) -> Floats:
     """A colour with tiling noise at every scale."""
     frequency = np.hypot(np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size)) + 0.01
@@ -36,10 +42,24 @@ def ground_colour(chance: np.random.Generator) -> Floats:
     return np.asarray(colour * chance.uniform(0.88, 1.1, 3) * chance.uniform(0.8, 1.1))
 
 
+def ground(chance: np.random.Generator) -> Floats:
+    return mottled(chance, ground_colour(chance), chance.uniform(0.04, 0.2))
+
+
+def border(chance: np.random.Generator, inner: Floats, outer: Floats, painted_share: float) -> Floats:
+    """From one surface at the bottom, which is the road's side, to another at the top, with or without a line."""
+    across = np.linspace(1, 0, SIDE)[:, None, None]
+    edge = mottled(chance, np.ones(1), 0.1) * chance.uniform(0.5, 0.8)
+    picture = np.where(across < edge, inner, outer)
+    line = np.abs(across[:, 0, 0] - 0.2) < chance.uniform(0.06, 0.18)
+    picture[line, : round(painted_share * SIDE)] = np.multiply(WHITE, chance.uniform(0.85, 1.1))
+    return picture
+
+
 def markings(chance: np.random.Generator) -> list[tuple[float, float, float, tuple[int, int, int]]]:
     """Lines as (place across the road, width, painted share of the length, colour). There may be none."""
     lines = []
-    if chance.random() < 0.65:
+    if chance.random() < 0.55:
         inset, width = chance.uniform(0.008, 0.06), chance.uniform(0.008, 0.025)
         colour = YELLOW if chance.random() < 0.25 else WHITE
         lines += [(place, width, 1.0, colour) for place in (inset, 1 - inset)]
