@@ -77,7 +77,5 @@ def path_distance_m(run: Run, reference: Run) -> float:
 
 def encounters(run: Run) -> int:
     """Separate occasions on which the car ahead called for the brake while the driver was moving."""
-    times_s = [
-        s.time_s for s in run.steps if s.held_up and s.label_throttle < FORCED_BRAKE and s.speed_mps > 3
-    ]
+    times_s = [s.time_s for s in run.steps if s.held_up and s.label_throttle < FORCED_BRAKE and s.speed_mps > 3]
     return int((np.diff(times_s, prepend=-np.inf) > BETWEEN_ENCOUNTERS_S).sum())

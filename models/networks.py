@@ -11,7 +11,16 @@ from keras import layers
 
 from models.card import ModelError
 from models.config import NetworkConfig
-from models.layers import Anywhere, CarGate, ChannelSum, Governor, PositionGain, Standardise, Tensor, WeightedGlobalPooling
+from models.layers import (
+    Anywhere,
+    CarGate,
+    ChannelSum,
+    Governor,
+    PositionGain,
+    Standardise,
+    Tensor,
+    WeightedGlobalPooling,
+)
 from models.plugins import is_plugin, load_plugin
 from preprocessing.inputs import SIDE
 

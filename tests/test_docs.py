@@ -46,7 +46,9 @@ def test_every_command_has_an_example():
 
 
 def test_a_wheel_drives_outside_the_checkout(tmp_path):
-    shutil.copytree(ROOT, "source", ignore=shutil.ignore_patterns(".*", "work", "*.mcap", "build", "*.so", "*.egg-info"))
+    shutil.copytree(
+        ROOT, "source", ignore=shutil.ignore_patterns(".*", "work", "*.mcap", "build", "*.so", "*.egg-info")
+    )
     pip = [sys.executable, "-m", "pip", "--quiet"]
     subprocess.run([*pip, "wheel", "--no-deps", "./source"], check=True, timeout=200)
     (wheel,) = tmp_path.glob("*.whl")

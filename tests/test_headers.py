@@ -19,7 +19,7 @@ def test_offsets_and_sizes():
     fields = re.findall(r"^\s*FIELD\([^,]+, \w+, (\d+), (\w+), (.+)\)$", patch, re.MULTILINE)
     sizes = re.findall(r"^SIZE\(\w+, (\d+), (\w+)\)$", patch, re.MULTILINE)
     assert len(fields) + len(sizes) == len(re.findall(r"^\s*(FIELD|SIZE)\(", patch, re.MULTILINE)) > 50
-    lines = [f"#include <{name}>" for name in ("cstddef", "raceman.h", "robot.h", "sim.h", "plib/ssg.h")]
+    lines = [f"#include <{name}>" for name in ("cstddef", "raceman.h", "robot.h", "sim.h", "grvtxtable.h")]
     lines += [f"static_assert(offsetof({kind}, {member}) == {offset});" for offset, kind, member in fields]
     lines += [f"static_assert(sizeof({kind}) == {size});" for size, kind in sizes]
     Path("check.cpp").write_text("\n".join(lines))
@@ -28,6 +28,8 @@ def test_offsets_and_sizes():
         "interfaces",
         "linux",
         "libs/tgf",
+        "libs/tgfclient",
+        "modules/graphic/ssggraph",
         "libs/robottools",
         "modules/simu/simuv2",
         "modules/simu/simuv2/SOLID-2.0/include",

@@ -66,7 +66,11 @@ class Roadside:
         if is_pit or chance.random() < self._paved_share:
             verge, edge = surfaces.pavement.run_off, str(chance.choice(surfaces.pavement.lined))
         border: Params = {"style": "plan", "width": self._border_m, "height": 0, "surface": edge}
-        wall = {"style": "wall", "height": chance.uniform(0.5, 1.3), "surface": str(chance.choice(surfaces.low_barriers))}
+        wall = {
+            "style": "wall",
+            "height": chance.uniform(0.5, 1.3),
+            "surface": str(chance.choice(surfaces.low_barriers)),
+        }
         tall = chance.random() < self._tall_share
         barrier: Params = {
             "style": "fence",

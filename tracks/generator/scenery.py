@@ -61,7 +61,9 @@ def _object_map(chance: np.random.Generator, road: Road, reaches_m: list[Floats]
     # The strip between the barriers, as a row of discs.
     middles_xy, radii_m = road.beside((reaches_m[0] - reaches_m[1]) / 2), (reaches_m[0] + reaches_m[1]) / 2
     count = chance.choice([40, 300, 700])
-    spots = chance.choice(barriers_xy, count) + direction(chance.uniform(0, 7, count)) * chance.uniform(8, 45, (count, 1))
+    spots = chance.choice(barriers_xy, count) + direction(chance.uniform(0, 7, count)) * chance.uniform(
+        8, 45, (count, 1)
+    )
     for cell in ((spots - low) // cell_m).astype(int):
         shade = chance.choice(3, p=OBJECT_ODDS)
         if (np.hypot(*(middles_xy - low - cell * cell_m).T) - radii_m).min() > OBJECT_RADII_M[shade]:
