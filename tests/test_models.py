@@ -21,7 +21,7 @@ from models import saving
 from models.card import ModelError, locate, read_card
 from models.config import SPEED_PLACES, NetworkConfig, TrainingConfig
 from models.examples import STEERING, Examples
-from models.layers import WeightedGlobalPooling
+from models.layers import Anywhere, CarGate, WeightedGlobalPooling
 from models.networks import build
 from models.policy import Policy
 from models.training import Trainer
@@ -54,6 +54,13 @@ def test_weighted_global_pooling_against_numpy():
     layer.build(maps.shape)
     layer.set_weights([weights])
     assert np.array(layer(maps)) == pytest.approx(np.einsum("nhwc,hwc->nc", maps, weights), abs=1e-4)
+
+
+def test_a_cars_pace_counts_only_if_the_car_is_likely_there():
+    logits = np.full((2, 3, 3, 1), -20.0, "float32")
+    logits[0, 1, 2] = 20
+    paces = np.array(CarGate()([np.array([[2.0, 0.5]] * 2, "float32"), Anywhere()(logits)]))
+    assert paces.min(axis=1) == pytest.approx([0.5, 2])
 
 
 def test_the_papers_layer_shapes():

@@ -15,7 +15,7 @@ from agent.loop import drive
 from agent.runs.format import RunError
 from agent.runs.inspection import spreadsheet_text
 from agent.runs.reader import read_jpegs, read_run
-from agent.runs.reliving import relive
+from agent.runs.reliving import can_relive, relive
 from agent.runs.writer import RunWriter
 from agent.task import Task
 from preprocessing import jpeg
@@ -60,6 +60,16 @@ def test_a_run_can_be_simulated_again_frame_for_frame(driver):
     run = drive(task, watchers=[lambda observation, _: seen.append(observation.frame)])
     again = dict(relive(run, {0, 10, 34}))
     assert len(again) == 3 and all(np.array_equal(seen[number], each.frame) for number, each in again.items())
+
+
+def test_a_thinned_run_holds_the_same_steps_and_frames():
+    whole, thinned = (
+        drive(Task("eroad", "teacher", scatter_s=0.5, frames=True, max_steps=20, keep_every=n, out=Path(str(n))))
+        for n in (1, 3)
+    )
+    assert read_run(thinned.path).steps == whole.steps[::3]
+    assert list(read_jpegs(thinned.path)) == list(read_jpegs(whole.path))[::3]
+    assert can_relive(whole) and not can_relive(thinned)
 
 
 def test_format_1_always_opens():

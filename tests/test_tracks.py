@@ -12,6 +12,7 @@ from agent.task import Task
 from torcs_bridge import survey
 from tracks.generator import generate
 from tracks.generator.layout import Piece, draw_layout, flat_road
+from tracks.generator.verges import NARROWEST_M, SPARE_M, fit_widths_m
 from tracks.params import read_params, write_params
 from tracks.racing_line import EDGE_MARGIN_M, curvature_per_m, racing_offsets_m
 
@@ -60,6 +61,15 @@ def test_layouts_close(seed):
     (end_xy,), (end_rad,) = road.poses(np.array([road.length_m - 1e-9]))
     assert end_xy == pytest.approx((0, 0), abs=1e-6)
     assert abs(end_rad) == pytest.approx(math.tau)
+
+
+@given(st.floats(20, 60), st.floats(0, 40), st.sampled_from([-1, 1]))
+def test_verges_fit_inside_a_circle_and_are_free_outside(radius_m, wished_m, turn):
+    road = flat_road([Piece(math.pi * radius_m / 2, turn / radius_m)] * 4)
+    wishes_m = np.full(len(road.stations_m), wished_m)
+    inside_m, outside_m = (fit_widths_m(road, 10, side, wishes_m, 0.2) for side in (turn, -turn))
+    assert inside_m == pytest.approx(max(min(wished_m, radius_m - 5 - SPARE_M), NARROWEST_M), abs=0.01)
+    assert outside_m == pytest.approx(max(wished_m, NARROWEST_M))
 
 
 def test_the_racing_line_is_straighter_and_keeps_its_margin():
