@@ -16,6 +16,7 @@ from models.layers import (
     CarGate,
     ChannelSum,
     Governor,
+    PatchConv2D,
     PositionGain,
     Standardise,
     Tensor,
@@ -96,7 +97,8 @@ def _pilotnet_features(x: Tensor) -> Tensor:
 
 def _compact_features(x: Tensor) -> Tensor:
     """A third of PilotNet's arithmetic, in channel counts that suit vector units."""
-    for channels, kernel, stride in ((32, 4, 4), (48, 3, 2), (64, 3, 2), (64, 3, 1)):
+    x = PatchConv2D(32, 4, 4, activation="relu", kernel_initializer="he_normal")(x)
+    for channels, kernel, stride in ((48, 3, 2), (64, 3, 2), (64, 3, 1)):
         x = _convolve(x, channels, kernel, stride, "same")
     return x
 

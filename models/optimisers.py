@@ -23,13 +23,21 @@ class ConvolutionalMuon(keras.optimizers.Adam):
             return
         momentum = self._momentums[self._get_variable_index(variable)]
         self.assign(momentum, 0.9 * momentum + gradient)
-        matrix = ops.transpose(ops.reshape(gradient + 0.9 * momentum, (-1, variable.shape[-1])))
-        matrix = matrix / (ops.sqrt(ops.sum(matrix * matrix)) + 1e-7)
-        for _ in range(4):  # Newton-Schulz, with the coefficients of Muon's authors
-            gram = matrix @ ops.transpose(matrix)
-            matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
-        step = 2.0 * ops.reshape(ops.transpose(matrix), variable.shape) + 0.1 * variable
+        matrix = ops.reshape(gradient + 0.9 * momentum, (-1, variable.shape[-1]))
+        step = 2.0 * ops.reshape(orthogonalise(matrix), variable.shape) + 0.1 * variable
         self.assign_sub(variable, ops.cast(learning_rate, variable.dtype) * step)
+
+
+def orthogonalise(matrix: Tensor) -> Tensor:
+    """Newton-Schulz, with the coefficients of Muon's authors. It iterates on the small Gram matrix alone."""
+    gram = ops.transpose(matrix) @ matrix
+    size = ops.sqrt(ops.trace(gram)) + 1e-7
+    identity = ops.eye(matrix.shape[1])
+    gram, factor = gram / size**2, identity / size
+    for _ in range(4):
+        polynomial = 3.4445 * identity + gram @ (2.0315 * gram - 4.775 * identity)
+        gram, factor = polynomial @ gram @ polynomial, factor @ polynomial
+    return matrix @ factor
 
 
 def make_optimiser(config: TrainingConfig) -> keras.optimizers.Optimizer:

@@ -9,6 +9,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import pytest
+import tensorflow as tf
 from conftest import FIXTURES, error_of
 
 from agent.batch import Workers
@@ -21,8 +22,9 @@ from models import saving
 from models.card import ModelError, locate, read_card
 from models.config import SPEED_PLACES, NetworkConfig, TrainingConfig
 from models.examples import STEERING, Examples
-from models.layers import Anywhere, CarGate, WeightedGlobalPooling
+from models.layers import Anywhere, CarGate, PatchConv2D, WeightedGlobalPooling
 from models.networks import build
+from models.optimisers import orthogonalise
 from models.policy import Policy
 from models.training import Trainer
 from models.visualbackprop import VisualBackProp
@@ -61,6 +63,21 @@ def test_a_cars_pace_counts_only_if_the_car_is_likely_there():
     logits[0, 1, 2] = 20
     paces = np.array(CarGate()([np.array([[2.0, 0.5]] * 2, "float32"), Anywhere()(logits)]))
     assert paces.min(axis=1) == pytest.approx([0.5, 2])
+
+
+def test_the_patch_convolution_is_keras_own():
+    ours, theirs = PatchConv2D(5, 4, 4), keras.layers.Conv2D(5, 4, 4)
+    images = IMAGES[:, :8, :12].astype("float32")
+    expected = np.array(theirs(images))
+    ours.build(images.shape)
+    ours.set_weights(theirs.get_weights())
+    assert np.array(ours(images)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_orthogonalising_evens_out_the_singular_values():
+    matrix = np.random.default_rng(0).normal(size=(300, 16)) * np.geomspace(1, 30, 16)
+    sizes = np.linalg.svd(np.array(orthogonalise(tf.constant(matrix, "float32"))), compute_uv=False)
+    assert 0.6 < sizes.min() < sizes.max() < 1.25
 
 
 def test_the_papers_layer_shapes():
