@@ -81,7 +81,6 @@ class Simulator:
         station_m = car.station_m if station_m is None else station_m
         if not (math.isfinite(station_m + offset_m + angle_rad) and 0 <= speed_mps <= MAX_PLACED_SPEED_MPS):
             raise ValueError(f"Cannot put the car at {station_m=}, {offset_m=}, {angle_rad=}, {speed_mps=}.")
-        # A car that starts inside a wall gives TORCS's collision response a zero normal, and so NaN.
         room_m = max(self.road.width_m / 2 - HALF_WIDTH_M - HALF_LENGTH_M * abs(math.sin(angle_rad)), 0)
         offset_m = min(max(offset_m, -room_m), room_m)
         self._repaired_damage = car.damage

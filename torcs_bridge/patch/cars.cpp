@@ -101,6 +101,19 @@ void place(const Placement& placement, Car& car) {
   car.station() = placement.station_m;
 }
 
+// The collision library sometimes finds a wall where none is, with no direction, and TORCS then divides by zero.
+struct Contact { double first_point[3], second_point[3], normal[3]; };
+using Response = void (*)(void* owner, void* first, void* second, const Contact* contact);
+
+extern "C" void dtSetObjectResponse(void* wall, Response response, int kind, void* owner) {
+  static auto stock = reinterpret_cast<decltype(&dtSetObjectResponse)>(physics_symbol("dtSetObjectResponse"));
+  static Response bounce = response;
+  Response checked = [](void* owner, void* first, void* second, const Contact* contact) {
+    if (std::hypot(contact->normal[0], contact->normal[1]) > 1e-12) bounce(owner, first, second, contact);
+  };
+  stock(wall, checked, kind, owner);
+}
+
 void report(Car& car, Telemetry& telemetry) {
   constexpr int kCarCollision = 4;
   Pose &position = car.motion().position, &velocity = car.motion().velocity;
