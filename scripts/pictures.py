@@ -1,5 +1,9 @@
-"""Makes the manual's pictures that do not come from a study. Run it with .venv/bin/python."""
+"""Makes the manual's pictures. Run it with .venv/bin/python; given `compare` reports, it copies their trajectories."""
 
+import base64
+import io
+import re
+import sys
 from pathlib import Path
 
 import cv2
@@ -57,8 +61,15 @@ def generated(folder: Path) -> None:
     pictures.save_picture(pictures.sheet(views, 4), OUT / "generated.jpg")
 
 
+def trajectories(report: Path) -> None:
+    last = re.findall(r"base64,([^\"]+)", report.read_text())[-1]
+    Image.open(io.BytesIO(base64.b64decode(last))).convert("RGB").quantize(96).save(OUT / f"{report.stem}.png")
+
+
 if __name__ == "__main__":
-    OUT.mkdir(exist_ok=True)
-    with scratch_folder() as scratch:
-        for make in (lap, attention, lanes, generated):
-            make(scratch)
+    for name in sys.argv[1:]:
+        trajectories(Path(name))
+    if not sys.argv[1:]:
+        with scratch_folder() as scratch:
+            for make in (lap, attention, lanes, generated):
+                make(scratch)

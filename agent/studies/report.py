@@ -10,7 +10,7 @@ from statistics import fmean, stdev
 from matplotlib.figure import Figure
 
 from agent import figures, pages
-from agent.replay.figure import draw_map
+from agent.replay.figure import draw_tracks
 from agent.replay.scene import stage
 from agent.runs.inspection import spreadsheet_text
 from agent.runs.reader import read_run
@@ -57,13 +57,10 @@ def common_sections(study: Study, findings: Findings) -> list[Section]:
         name: [read_card(findings.models[name, seed]).history for seed in range(study.seeds)] for name in study.variants
     }
     shown = [r for r in findings.results if r["seed"] == 0 and r["condition"] == study.exams[0].condition]
-    names = list(dict.fromkeys(result["track"] for result in shown))
-    rows = -(-len(names) // 3)
-    maps = Figure((15, 5 * rows), layout="constrained")
-    for place, name in enumerate(names, 1):
-        own, axes = [result for result in shown if result["track"] == name], maps.add_subplot(rows, 3, place)
-        draw_map(axes, stage([read_run(result["run"]) for result in own], [result["variant"] for result in own]))
-        axes.legend(fontsize=8)
+    by_track = {each["track"]: [r for r in shown if r["track"] == each["track"]] for each in shown}
+    maps = draw_tracks(
+        [stage([read_run(r["run"]) for r in own], [r["variant"] for r in own]) for own in by_track.values()]
+    )
     return [
         Section(
             "Loss",
@@ -86,10 +83,6 @@ def write_report(path: Path, title: str, sections: Sequence[Section], results: S
 
 
 def _cell(value: object) -> object:
-    return (
-        spreadsheet_text(value)
-        if isinstance(value, str)
-        else json.dumps(value)
-        if isinstance(value, list | dict)
-        else value
-    )
+    if isinstance(value, str):
+        return spreadsheet_text(value)
+    return json.dumps(value) if isinstance(value, list | dict) else value
