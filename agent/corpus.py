@@ -102,7 +102,8 @@ def add_examples(
 def _mistakes(run: Run) -> Floats:
     """Steering counts for more at speed, and too much throttle for more than too little."""
     steering, throttle = (run.column(name) - run.column(f"label_{name}") for name in ("steering", "throttle"))
-    return np.abs(steering) * (10 + np.abs(run.column("speed_mps"))) / 4 + np.maximum(0.4 * throttle, -0.2 * throttle)
+    astray = np.abs(steering) * (10 + np.abs(run.column("speed_mps"))) / 4
+    return np.asarray(astray + np.maximum(0.4 * throttle, -0.2 * throttle))
 
 
 def _labels(run: Run) -> Floats:

@@ -48,7 +48,7 @@ class Roadside:
         if stretch.pit_wall and stretch.start_m + PIT_MOUTH_M < start_m < stretch.end_m - PIT_MOUTH_M:
             border = stretch.pit_wall
         elif stretch.kerbs and abs(curvature_per_m) > 1 / 200:
-            border = border | {"surface": self._surfaces.kerb}
+            border = {**border, "surface": self._surfaces.kerb}
         return {
             f"{self._side} Side": {"surface": stretch.verge, "start width": first_m, "end width": last_m},
             f"{self._side} Border": border,
@@ -83,7 +83,7 @@ class Roadside:
             chance.uniform(7, 16) if is_pit else width_m,
             verge,
             border,
-            border | wall if is_pit else None,
+            {**border, **wall} if is_pit else None,
             barrier,
             chance.random() < self._kerb_share,
         )
