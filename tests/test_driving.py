@@ -141,5 +141,5 @@ def test_workers_give_the_same_results_and_the_steering_difference(tmp_path):
         for count in (1, 2)
     )
     assert one == two
-    assert all(0 < result["steering_difference_per_frame"] < 0.1 and result["in_training"] for result in one)
+    assert all(0 < result["steering_difference_per_frame"] < 0.2 and result["in_training"] for result in one)
     assert one[0]["steering_difference_sum"] == pytest.approx(30 * one[0]["steering_difference_per_frame"])

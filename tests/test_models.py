@@ -108,7 +108,8 @@ def test_the_speed_joins_where_it_is_asked_to(place):
 def test_record_train_correct_and_drive(laps, tmp_path):
     plan = Plan(training=TrainingConfig(steps=160, batch_size=32), rounds=1, round_steps=60)
     card = train([laps], tmp_path / "model", plan)
-    assert (card.training_tracks, card.examples, card.rate_hz, card.camera["width"]) == (["eroad"], 150 + 60, 10, 640)
+    assert (card.training_tracks, card.rate_hz, card.camera["width"]) == (["eroad"], 10, 640)
+    assert card.examples == 150 + 60 + 2 * 8  # the round's worst eight count three times
     assert np.mean(card.history.training_loss[-3:]) < 0.6 * card.history.training_loss[0]
     run = drive(Task("eroad", model=str(tmp_path / "model"), max_steps=40))
     assert run.steps[-1].distance_m > 10 and run.ending.off_road == 0
@@ -160,7 +161,7 @@ from models.examples import Examples
 training.fastest_precision = lambda: "float32"
 chance, examples, losses = np.random.default_rng(0), Examples(), []
 images = chance.integers(0, 256, (8, 200, 200, 3), np.uint8)
-examples.extend([Examples.compress(each) for each in images], chance.random((8, 10)))
+examples.extend([Examples.compress(each) for each in images], chance.random((8, 11)))
 for strategy in (tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), None):
     trainer = training.Trainer(NetworkConfig(), TrainingConfig(steps=4, batch_size=8), strategy=strategy)
     trainer.fit(examples, examples)

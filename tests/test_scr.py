@@ -29,6 +29,7 @@ def serving(*options):
             yield int(port)
         finally:
             server.terminate()
+            server.communicate(timeout=30)
     assert server.returncode == 0
 
 
