@@ -72,16 +72,18 @@ def time_track(sheet: Sheet, track: Track, steps: int, folder: Path) -> None:
 
 
 def _pass(track: Track, settings: Settings, controls: Sequence[Controls]) -> Pass:
-    work_s, samples = 0.0, []
+    work_s, stepping_s, samples = 0.0, 0.0, []
     with Simulator(track, settings) as simulator:
         simulator.reset()
-        header, began = simulator.process.channel.header, time.perf_counter()
+        header = simulator.process.channel.header
         for number, each in enumerate(controls):
+            began = time.perf_counter()
             frame = simulator.step(each).frame
+            stepping_s += time.perf_counter() - began
             work_s += header.work_s
             if frame is not None and number % SAMPLE_EVERY == 0:
-                samples.append(frame)
-        return Pass(len(controls) / work_s, (time.perf_counter() - began - work_s) / len(controls), samples)
+                samples.append(frame.copy())  # keeping the frame itself would cost the next step fresh memory
+        return Pass(len(controls) / work_s, (stepping_s - work_s) / len(controls), samples)
 
 
 def _gymnasium(track: Track, observation: str, controls: Sequence[Controls]) -> float:
