@@ -102,8 +102,9 @@ def test_a_model_refuses_another_camera():
         Explainer(read_run(FIXTURES / "run-format-1.mcap"))
 
 
-def test_blanking_the_attended_tenth_matters_twice_as_much(laps):
-    assert truth.measure([Explainer(read_run(laps / "wheel-1.mcap"))])["blanking_ratio"] > 2
+def test_blanking_the_attended_tenth_matters_twice_as_much():
+    run = drive(Task("e-track-3", opponents=1, max_steps=450))
+    assert truth.measure([Explainer(run)])["blanking_ratio"] > 2
 
 
 def test_the_projected_box_is_where_the_car_is_drawn():
