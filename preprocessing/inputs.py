@@ -23,22 +23,29 @@ class Area:
     """A rectangle of the frame, in pixel coordinates.
 
     At angle 0 it is upright. A positive angle swings its lower end to the right, so the right strip's is positive.
+    A taper makes it a trapezium seen in perspective, which gives the far road more of the picture.
     """
 
     centre_xy: tuple[float, float]
     size_wh: tuple[float, float]
     angle_deg: float = 0.0
+    taper: float = 0.0  # the share of its width that the upper end lacks
 
     def to_frame(self, width: int, height: int) -> Floats:
-        """The affine map from the pixels of an upright picture of this area to those of the frame."""
+        """The homography from the pixels of an upright picture of this area to those of the frame."""
         sin, cos = math.sin(math.radians(self.angle_deg)), math.cos(math.radians(self.angle_deg))
-        linear = np.array([[cos, sin], [-sin, cos]]) * (self.size_wh[0] / width, self.size_wh[1] / height)
-        return np.column_stack([linear, self.centre_xy - linear @ ((width - 1) / 2, (height - 1) / 2)])
+        (x, y), (across, along), tip = self.centre_xy, self.size_wh, 1 - self.taper
+        to_square = [[1 / width, 0, (1 - width) / 2 / width], [0, 1 / height, 0.5 / height], [0, 0, 1]]
+        to_upright = [[across * tip, 0, 0], [0, along * (1 + tip) / 2, -along / 2], [0, -self.taper, 1]]
+        return np.asarray(np.array([[cos, sin, x], [-sin, cos, y], [0, 0, 1]]) @ to_upright @ to_square)
+
+    def points_xy(self, pixels_xy: Floats, width: int, height: int) -> Floats:
+        """Where a grid of that picture's pixels lies in the frame."""
+        return np.asarray(cv2.perspectiveTransform(pixels_xy, self.to_frame(width, height)))
 
     @property
     def corners_xy(self) -> Floats:
-        corners = [[-0.5, -0.5, 1], [0.5, -0.5, 1], [0.5, 0.5, 1], [-0.5, 0.5, 1]]
-        return np.asarray(corners @ self.to_frame(1, 1).T)
+        return np.asarray(self.points_xy(np.array([[[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]]]), 1, 1)[0])
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Input:
         """Map a 200×200 array back onto the frame: 0 outside the areas, the larger value where they overlap."""
         parts = np.hsplit(values.astype(np.float32), len(self.areas))
         warped = [
-            cv2.warpAffine(part, area.to_frame(part.shape[1], SIDE), self.frame_wh)
+            cv2.warpPerspective(part, area.to_frame(part.shape[1], SIDE), self.frame_wh)
             for part, area in zip(parts, self.areas, strict=True)
         ]
         return np.asarray(np.maximum.reduce(warped))
@@ -90,6 +97,6 @@ class Input:
     def _table(self) -> tuple[Floats, Floats]:
         """One lookup for both strips: the frame's x and y for each pixel of the input."""
         width = SIDE // len(self.areas)
-        pixels = np.dstack([*np.meshgrid(np.arange(width), np.arange(SIDE)), np.ones((SIDE, width))])
-        xy = np.hstack([pixels @ area.to_frame(width, SIDE).T for area in self.areas]).astype(np.float32)
+        pixels = np.dstack(np.meshgrid(np.arange(width), np.arange(SIDE))).astype(np.float64)
+        xy = np.hstack([area.points_xy(pixels, width, SIDE) for area in self.areas]).astype(np.float32)
         return xy[..., 0].copy(), xy[..., 1].copy()

@@ -26,10 +26,13 @@ class LaneSettings:
     levels: int = 2  # the paper's beta
     overshoot_px: int = 0  # lengthens the strips past the top-middle point, to keep the far road in view
     mirror: bool = False  # also counts each frame's mirror image, so that flipping an input is valid
+    taper: float = 0.0  # the share of a strip's width that its far end lacks
 
     def __post_init__(self) -> None:
         if not (10 <= self.strip_width_px <= 400 and 2 <= self.levels <= 32 and 0 <= self.overshoot_px <= 200):
             raise ValueError(f"Strips are 10 to 400 px wide, overshoot 0 to 200 px and use 2 to 32 levels: {self}.")
+        if not 0 <= self.taper <= 0.9:
+            raise ValueError(f"The taper must be from 0 to 0.9, not {self.taper}.")
 
 
 @dataclass(frozen=True)
@@ -120,4 +123,5 @@ def _strip(top: Point, bottom: Point, settings: LaneSettings) -> Area:
     along = np.subtract(bottom, top) / length
     x, y = top + along * (length - settings.overshoot_px) / 2
     size_wh = (float(settings.strip_width_px), round(length + settings.overshoot_px, 2))
-    return Area((round(float(x), 2), round(float(y), 2)), size_wh, round(math.degrees(math.atan2(*along)), 2))
+    angle_deg = round(math.degrees(math.atan2(*along)), 2)
+    return Area((round(float(x), 2), round(float(y), 2)), size_wh, angle_deg, settings.taper)

@@ -20,6 +20,7 @@ areas = st.builds(
     st.tuples(st.floats(250, 390), st.floats(170, 200)),
     st.tuples(st.floats(40, 120), st.floats(80, 250)),
     st.floats(-85, 85),
+    st.floats(0, 0.3),
 )
 
 
@@ -72,7 +73,7 @@ def test_frames_with_no_road_are_refused(frames):
 
 
 def test_with_mirrored_strips_a_flipped_input_is_the_input_of_the_flipped_frame():
-    input = discover(synthetic_road(80, (300, 180)), LaneSettings(130, overshoot_px=30, mirror=True)).input
+    input = discover(synthetic_road(80, (300, 180)), LaneSettings(130, overshoot_px=30, mirror=True, taper=0.5)).input
     frame = cv2.GaussianBlur(NOISE, (9, 9), 0)
     assert np.abs(input(frame)[:, ::-1] - input(frame[:, ::-1].copy()).astype(int)).max() <= 3
 
@@ -84,6 +85,15 @@ def test_spreading_undoes_the_warp(area, x, y):
     heat[y - 4 : y + 5, x - 4 : x + 5] = 255
     back = input(np.dstack([input.spread_over_frame(heat).astype(np.uint8)] * 3))[..., 0]
     assert np.average(np.argwhere(back), 0, back[back > 0]) == pytest.approx((y, x), abs=1)
+
+
+def test_a_taper_narrows_the_far_end_and_gives_it_more_rows():
+    area = Area((300, 200), (100, 200), taper=0.6)
+    assert area.corners_xy == pytest.approx(np.array([[280, 100], [320, 100], [350, 300], [250, 300]]))
+    rows = area.points_xy(np.array([[[49.5, row] for row in range(200)]]), 100, 200)[0, :, 1]
+    assert np.diff(rows)[[0, -1]] == pytest.approx([0.4, 2.5], rel=0.02)
+    with pytest.raises(ValueError, match="taper"):
+        LaneSettings(taper=1)
 
 
 @given(areas, areas)
