@@ -123,22 +123,28 @@ static void draw_pieces(const Scenery& scenery, const Seen* first, const Seen* l
   point_at_vertices(scenery);
   std::vector<GLsizei> counts;
   std::vector<const void*> starts;
+  float fog_start_m, furthest_m = 0;
+  glGetFloatv(GL_FOG_START, &fog_start_m);
   for (const Seen* each = first; each != last; each++) {
     counts.push_back(each->piece->index_count);
     starts.push_back(reinterpret_cast<void*>(each->piece->first_index * sizeof(unsigned)));
+    furthest_m = std::max(furthest_m, std::abs(each->distance_m));
     if (each + 1 != last && each[1].look == each->look) continue;
     const Look& look = scenery.looks[each->look];
     apply(look.material);
     set(GL_CULL_FACE, look.one_sided);
+    set(GL_FOG, furthest_m > fog_start_m);
     if (!look.blended) set(GL_ALPHA_TEST, look.has_holes);
     bind_extra_textures(look.extra_textures);
     glMultiDrawElements(GL_TRIANGLES, counts.data(), GL_UNSIGNED_INT, starts.data(), counts.size());
     counts.clear();
     starts.clear();
+    furthest_m = 0;
   }
   const unsigned none[kLayers - 1] = {};
   bind_extra_textures(none);
   glEnable(GL_CULL_FACE);
+  glEnable(GL_FOG);
   glPopClientAttrib();
 }
 
@@ -185,7 +191,9 @@ static void draw_sky_behind() {
   STOCK(aim, "_ZN14cGrPerspCamera12setModelViewEv");
   glDisable(GL_FOG);
   glDepthRange(1, 1);
+  glBlendFunc(GL_ONE, GL_ZERO);  // nothing lies behind it
   draw_sky_now();
+  glBlendFunc(GL_SRC_ALPHA, GL_ONE_MINUS_SRC_ALPHA);
   glDepthRange(0, 1);
   glEnable(GL_FOG);
   project(scene_camera);

@@ -14,7 +14,7 @@ struct Texture {
 };
 
 struct Material {
-  enum { kBlend = 1 << 3, kAlphaTest = 1 << 4 };
+  enum { kBlend = 1 << 3 };
   FIELD(int, translucent, 40, ssgState, translucent)
   FIELD(char, first_setting, 72, ssgSimpleState, dont_care)
   FIELD(int, enabled, 76, ssgSimpleState, enables)
