@@ -43,9 +43,9 @@ def drive(task: Task, driver: Driver | None = None, watchers: Sequence[Watcher] 
         lap_times_s: list[float] = []
         began = time.perf_counter()
         for observation, step in _steps(task, driver, simulator, referee):
-            steps.append(step)
-            if writer:
+            if writer and len(steps) % task.keep_every == 0:
                 writer.add(step, observation.frame if task.frames else None)
+            steps.append(step)
             if simulator.observation.car.laps > len(lap_times_s):
                 lap_times_s.append(round(simulator.observation.car.last_lap_time_s, 3))
             for watcher in watchers:
@@ -59,11 +59,11 @@ def drive(task: Task, driver: Driver | None = None, watchers: Sequence[Watcher] 
         )
         if writer:
             writer.finish(ending)
-    return Run(task.out or Path(), header, simulator.road, steps, ending)
+    return Run(task.out or Path(), header, simulator.road, steps[:: task.keep_every], ending)
 
 
 def _steps(task: Task, driver: Driver, simulator: Simulator, referee: Referee) -> Iterator[tuple[Observation, Step]]:
-    """Each kept observation and what was done about it, yielded once the simulator has taken that step."""
+    """Each observation and what was done about it, yielded once the simulator has taken that step."""
     teacher = Teacher()
     teacher.start(simulator.road)
     driver.start(simulator.road)
@@ -83,8 +83,7 @@ def _steps(task: Task, driver: Driver, simulator: Simulator, referee: Referee) -
         placed = referee.restart() if failure and task.put_back else disturbance.scatter(simulator.observation)
         if placed:
             simulator.put_back(*placed)
-        if number % task.keep_every == 0:
-            yield observation, step
+        yield observation, step
         number += 1
 
 

@@ -29,7 +29,7 @@ def score(run: Run, reference: Run) -> Result:
     header, ending, start_m = run.header, run.ending, run.steps[0].distance_m
     failed = [step for step in run.steps if step.failure]
     interventions = Counter(step.failure for step in failed if step.placed)
-    elapsed_s = len(run.steps) / header.rate_hz
+    elapsed_s = len(run.steps) / header.kept_hz
     laps = min(len(ending.lap_times_s), len(reference.ending.lap_times_s))
     driven_m = run.steps[-1].distance_m - start_m
     first_failure_m = failed[0].distance_m - start_m if failed else None if ending.end == "finished" else driven_m

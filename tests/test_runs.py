@@ -12,6 +12,7 @@ from mcap.reader import make_reader
 
 from agent.corpus import load_recordings
 from agent.loop import drive
+from agent.replay.scene import stage
 from agent.runs.format import RunError
 from agent.runs.inspection import spreadsheet_text
 from agent.runs.reader import read_jpegs, read_run
@@ -70,6 +71,15 @@ def test_a_thinned_run_holds_the_same_steps_and_frames():
     assert read_run(thinned.path).steps == whole.steps[::3]
     assert list(read_jpegs(thinned.path)) == list(read_jpegs(whole.path))[::3]
     assert can_relive(whole) and not can_relive(thinned)
+
+
+def test_a_thinned_run_keeps_its_lap_time_and_its_clock():
+    whole = drive(Task("dirt-1", "teacher"))
+    thinned = drive(Task("dirt-1", "teacher", keep_every=len(whole.steps) // 2 + 1))
+    assert len(thinned.steps) == 2
+    assert thinned.ending.lap_times_s == whole.ending.lap_times_s != []
+    car, reference = stage([thinned])
+    assert car.at(thinned.steps[1].time_s) == thinned.steps[1] and reference.is_reference
 
 
 def test_format_1_always_opens():

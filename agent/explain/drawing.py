@@ -34,7 +34,7 @@ def explain(
             rows.append(
                 {"step": moment.number, "time_s": time_s, **moment.controls._asdict(), "peak_xy": moment.peak_xy}
             )
-            if captioner and not (is_video and moment.number % round(CAPTION_EVERY_S * run.header.rate_hz)):
+            if captioner and not (is_video and moment.number % round(CAPTION_EVERY_S * run.header.kept_hz)):
                 caption = captioner(moment.frame, moment.peak_xy)
                 rows[-1] |= {"caption": caption[0], "region": caption[1]}
             progress("Explaining", len(rows), len(numbers))
@@ -42,7 +42,7 @@ def explain(
 
     with creating(out) as partial:
         if is_video:
-            pictures.save_video(panels(), partial, run.header.rate_hz)
+            pictures.save_video(panels(), partial, run.header.kept_hz)
         else:
             pictures.save_picture(pictures.sheet(list(panels()), 3), partial)
     return rows

@@ -36,7 +36,7 @@ def _describe(car: Car, every: int) -> dict[str, Any]:
     return {
         "label": car.label,
         "colour": car.css_colour,
-        "rate": run.header.rate_hz,
+        "rate": run.header.kept_hz,
         "views": views,
         "stepsPerView": every,
         "failures": [[step.x_m, step.y_m, f"{step.failure} at {step.time_s:.1f} s"] for step in car.failures],

@@ -9,7 +9,7 @@ import numpy as np
 from agent.pictures import GREY, RUN_COLOURS, Colour
 from agent.runs.format import RunError, Step
 from agent.runs.reader import Run
-from agent.runs.reliving import can_relive
+from agent.runs.reliving import has_track
 from agent.scoring import reference_run
 
 MAX_RUNS = 24
@@ -34,7 +34,7 @@ class Car(NamedTuple):
         return [step for step in steps if step.failure] + last
 
     def at(self, time_s: float) -> Step:
-        return self.run.steps[min(round(time_s * self.run.header.rate_hz), len(self.run.steps) - 1)]
+        return self.run.steps[min(round(time_s * self.run.header.kept_hz), len(self.run.steps) - 1)]
 
 
 def stage(runs: Sequence[Run], labels: Sequence[str] = ()) -> list[Car]:
@@ -60,7 +60,7 @@ def stage(runs: Sequence[Run], labels: Sequence[str] = ()) -> list[Car]:
     cars = [
         Car(_label(name, run), colour, run) for name, colour, run in zip(names, cycle(RUN_COLOURS), runs, strict=False)
     ]
-    if can_relive(first):
+    if has_track(first):
         reference = reference_run(first.header.track_locator, max(run.steps[-1].lap for run in runs))
         cars.append(Car(_label(f"{reference.header.driver}, the reference", reference), GREY, reference, True))
     return cars

@@ -15,7 +15,7 @@ MAP_WIDTH = 340
 
 
 def save_replay_video(cars: Sequence[Car], path: Path) -> None:
-    pictures.save_video(_pictures(cars), path, cars[0].run.header.rate_hz)
+    pictures.save_video(_pictures(cars), path, cars[0].run.header.kept_hz)
 
 
 def _pictures(cars: Sequence[Car]) -> Iterator[Image]:

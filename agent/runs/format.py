@@ -53,6 +53,10 @@ class Header(BaseModel):
     frames: bool
     keep_every: int  # above 1, the steps between those in the file were not kept
 
+    @property
+    def kept_hz(self) -> float:
+        return self.rate_hz / self.keep_every
+
 
 class Step(NamedTuple):
     """One observation, and the controls chosen on seeing it."""

@@ -34,12 +34,16 @@ def relive(run: Run, numbers: Collection[int]) -> Iterator[tuple[int, Observatio
                 yield number, Observation(weather(frame, number), car, others)
 
 
-def can_relive(run: Run) -> bool:
+def has_track(run: Run) -> bool:
     try:
         tracks.find(run.header.track_locator)
     except tracks.TrackError:
         return False
-    return run.header.keep_every == 1
+    return True
+
+
+def can_relive(run: Run) -> bool:
+    return run.header.keep_every == 1 and has_track(run)
 
 
 def frames(run: Run, numbers: Collection[int]) -> Iterator[Image]:

@@ -16,7 +16,7 @@ from tracks.generator.surfaces import Surfaces
 from tracks.generator.verges import SPARE_M
 from tracks.installation import TrackError
 from tracks.params import Params, write_params
-from tracks.road import Floats
+from tracks.road import Floats, Road
 from tracks.scratch import scratch_folder
 
 STEEPEST_SLOPE = 0.12
@@ -47,7 +47,7 @@ def _describe(chance: np.random.Generator, seed: int, folder: Path) -> Params:
     road, surfaces = flat_road(pieces), Surfaces(chance, folder)
     sides = [Roadside(chance, surfaces, road, width_m, side) for side in ("Left", "Right")]
     reaches_m = [width_m / 2 + 1 + side.widths_m for side in sides]
-    segments = _segments(chance, pieces, surfaces.pavement.roads, sides)
+    segments = _segments(chance, pieces, road, surfaces.pavement.roads, sides)
     return {
         "Header": {"name": f"Generated {seed}", "category": "road", "version": 4, "author": "torcs-agent"},
         "Surfaces": surfaces.params,
@@ -67,10 +67,11 @@ def _relief(chance: np.random.Generator, ends_m: Floats) -> tuple[Floats, Floats
     return np.sin(phase) @ (weights / wave_per_m), np.cos(phase) @ weights
 
 
-def _segments(chance: np.random.Generator, pieces: list[Piece], roads: list[str], sides: list[Roadside]) -> Params:
+def _segments(
+    chance: np.random.Generator, pieces: list[Piece], road: Road, roads: list[str], sides: list[Roadside]
+) -> Params:
     ends_m = np.cumsum([0, *(piece.length_m for piece in pieces)])
     heights_m, slopes = _relief(chance, ends_m)
-    road = flat_road(pieces)
     bends = np.convolve(np.tanh(road.curvature_per_m * 150), np.hanning(51) / 25, "same")
     banks_rad = -np.interp(ends_m, road.stations_m, bends) * chance.choice([0, 0, 0.04, 0.12])
     segments: dict[str, Params] = {}
