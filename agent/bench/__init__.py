@@ -21,6 +21,6 @@ def measure(chosen: Sequence[Track], steps: int, progress: Progress = quiet) -> 
         interfaces.time_interfaces(sheet, chosen[0], steps, folder)
         progress("Timing", total - 1, total)
         # Last: TensorFlow's threads stay once it is imported.
-        learning.time_learning(sheet, sorted(folder.glob("track-*/recorded.mcap")), steps)
+        learning.time_learning(sheet, sorted(folder.glob("track-*/recorded-0.mcap")), steps)
         progress("Timing", total, total)
     return {"rows": sheet.rows, "figures": sheet.figures}

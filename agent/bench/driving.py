@@ -3,8 +3,10 @@
 import os
 import resource
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +19,7 @@ from agent.drivers import FunctionDriver
 from agent.evaluation import evaluate
 from agent.loop import drive
 from agent.runs.format import JPEG_QUALITY
+from agent.runs.reader import Run
 from agent.task import Task
 from models.examples import Examples
 from models.policy import Policy
@@ -26,6 +29,14 @@ from torcs_bridge import Controls, Settings, Simulator
 from tracks import Track
 
 SAMPLE_EVERY = 20
+ROUNDS = 3  # a shared machine's speed drifts, so the works take turns
+RATIOS = (
+    ("Gymnasium frames", "untuned renderer", 1.5),
+    ("closed loop", "untuned renderer", 1),
+    ("closed loop", "rendering alone", 0.6),
+    ("record", "rendering alone", 0.85),
+    ("all sensors", "physics alone", 0.2),
+)
 
 
 class Pass(NamedTuple):
@@ -35,24 +46,27 @@ class Pass(NamedTuple):
 
 
 def time_track(sheet: Sheet, track: Track, steps: int, folder: Path) -> None:
-    run = drive(Task(track.locator, max_steps=steps, out=folder / "driven.mcap"))
-    controls = [Controls(step.steering, step.throttle) for step in run.steps]
-    untuned, tuned = (_pass(track, Settings(tuned=tuned), controls) for tuned in (False, True))
-    physics = _pass(track, Settings(camera=None), controls)
-    script = iter(controls)
-    recorded = drive(
-        Task(track.locator, max_steps=steps, frames=True, out=folder / "recorded.mcap"),
-        FunctionDriver(lambda frame, speed_mps: next(script), "script"),
-    )
-    assert run.ending and recorded.ending
+    rates: defaultdict[str, list[float]] = defaultdict(list)
+    for number in range(ROUNDS):
+        run = drive(Task(track.locator, max_steps=steps, out=folder / f"driven-{number}.mcap"))
+        controls = [Controls(step.steering, step.throttle) for step in run.steps]
+        untuned, tuned = (_pass(track, Settings(tuned=tuned), controls) for tuned in (False, True))
+        physics = _pass(track, Settings(camera=None), controls)
+        recorded = _record(track, controls, folder / f"recorded-{number}.mcap")
+        assert run.ending and recorded.ending
+        for work, per_s in {
+            "untuned renderer": untuned.per_s,
+            "rendering alone": tuned.per_s,
+            "physics alone": physics.per_s,
+            "closed loop": run.ending.steps_per_s,
+            "record": recorded.ending.steps_per_s,
+            "Gymnasium frames": _gymnasium(track, "camera", controls),
+            "all sensors": _gymnasium(track, "sensors", controls),
+        }.items():
+            rates[work].append(per_s)
     name = track.name
-    sheet.compare(
-        "Gymnasium frames / untuned renderer", name, _gymnasium(track, "camera", controls), untuned.per_s, 1.5
-    )
-    sheet.compare("closed loop / untuned renderer", name, run.ending.steps_per_s, untuned.per_s, 1)
-    sheet.compare("closed loop / rendering alone", name, run.ending.steps_per_s, tuned.per_s, 0.6)
-    sheet.compare("record / rendering alone", name, recorded.ending.steps_per_s, tuned.per_s, 0.85)
-    sheet.compare("all sensors / physics alone", name, _gymnasium(track, "sensors", controls), physics.per_s, 0.2)
+    for work, baseline, target in RATIOS:
+        sheet.compare(f"{work} / {baseline}", name, median(rates[work]), median(rates[baseline]), target)
     sheet.note(
         "tuned against untuned frames, PSNR (dB)",
         name,
@@ -84,6 +98,12 @@ def _pass(track: Track, settings: Settings, controls: Sequence[Controls]) -> Pas
             if frame is not None and number % SAMPLE_EVERY == 0:
                 samples.append(frame.copy())  # keeping the frame itself would cost the next step fresh memory
         return Pass(len(controls) / work_s, (stepping_s - work_s) / len(controls), samples)
+
+
+def _record(track: Track, controls: Sequence[Controls], out: Path) -> Run:
+    script = iter(controls)
+    task = Task(track.locator, max_steps=len(controls), frames=True, out=out)
+    return drive(task, FunctionDriver(lambda frame, speed_mps: next(script), "script"))
 
 
 def _gymnasium(track: Track, observation: str, controls: Sequence[Controls]) -> float:

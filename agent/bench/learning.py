@@ -10,7 +10,7 @@ import numpy as np
 
 from agent.bench.sheet import Sheet, seconds
 from agent.corpus import add_examples, load_recordings
-from models.config import TrainingConfig
+from models.config import NetworkConfig, TrainingConfig
 from models.examples import SPEED, STEERING, THROTTLE, Examples
 from models.native_log import import_tensorflow
 from models.policy import Policy
@@ -23,6 +23,7 @@ def time_learning(sheet: Sheet, runs: Sequence[Path], frames: int) -> None:
     import_tensorflow()
     import keras
 
+    from models.networks import build
     from models.saving import load
     from models.training import Trainer, fastest_precision
 
@@ -31,7 +32,7 @@ def time_learning(sheet: Sheet, runs: Sequence[Path], frames: int) -> None:
 
     def plain() -> None:
         flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (SIDE // 2, SIDE)
-        strips = [cv2.warpAffine(frame, area.to_frame(*size), size, flags=flags) for area in input.areas]
+        strips = [cv2.warpPerspective(frame, area.to_frame(*size), size, flags=flags) for area in input.areas]
         model.predict([np.hstack(strips)[None], np.ones((1, 1))], verbose=0)
 
     plain()
@@ -40,16 +41,17 @@ def time_learning(sheet: Sheet, runs: Sequence[Path], frames: int) -> None:
     sheet.note("preprocessing and inference on one core (ms)", "-", 1000 * ours_s, "under 2")
 
     steps, times = max(frames // 5, 5), []
-    config = TrainingConfig()
+    network, config = NetworkConfig(), TrainingConfig()
     with closing(Examples()) as examples:
         add_examples(examples, [(each, each.kept) for each in recordings], input)
-        Trainer(policy.card.network, config).fit(
+        Trainer(network, config).fit(
             examples, examples, WARM_UP_STEPS + steps, lambda _: times.append(time.perf_counter())
         )
         images, labels = examples.batch(np.arange(config.batch_size * WARM_UP_STEPS) % len(examples))
     ours_per_s = config.batch_size / float(np.median(np.diff(times[WARM_UP_STEPS:])))
 
-    baseline = keras.Model(model.input, model.output["controls"])
+    untrained = build(network)
+    baseline = keras.Model(untrained.input, untrained.output["controls"])
     baseline.compile("adam", "mse")
     arrays = [images.astype(np.float32), labels[:, SPEED, None]], labels[:, [STEERING, THROTTLE]]
     baseline.fit(*arrays, config.batch_size, verbose=0)
