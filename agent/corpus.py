@@ -4,20 +4,23 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import compress
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent.batch import Progress, quiet
+from agent.road_view import RoadView
 from agent.runs.dataset import kept_steps
-from agent.runs.format import Header, RunError
+from agent.runs.format import Header, RunError, Step
 from agent.runs.reader import Run, read_jpegs, read_run
 from models.examples import Examples
 from preprocessing import jpeg
 from preprocessing.inputs import Floats, Image, Input, Kind
 from preprocessing.lanes import Discovery, LaneSettings, discover
+from torcs_bridge.pilot import Pilot, pilot_for
+from torcs_bridge.speed_plan import UTMOST
 from tracks.road import wrap
 
 LANE_FRAMES = 600
@@ -34,7 +37,6 @@ class Recording:
     laps: NDArray[np.int64]
     kept: NDArray[np.bool_]
     labels: Floats
-    mistakes: Floats  # how far the controls that were applied lay from the label
 
     def frames(self, chosen: NDArray[np.bool_]) -> Iterator[Image]:
         return map(jpeg.decode, compress(read_jpegs(self.path), chosen))
@@ -50,7 +52,7 @@ def load_recordings(paths: Sequence[Path]) -> list[Recording]:
                 raise RunError(f"{path} kept no frames; use `record` or `drive --frames`.")
             if (kept := kept_steps(run)).any():
                 laps = run.column("lap").astype(np.int64)
-                recordings.append(Recording(path, run.header, laps, kept, _labels(run), _mistakes(run)))
+                recordings.append(Recording(path, run.header, laps, kept, _labels(run)))
         except RunError as error:
             faults.append(str(error))
     if faults:
@@ -84,26 +86,22 @@ def add_examples(
 ) -> None:
     """Preprocess the chosen steps of each recording, in order, on every core."""
 
-    def prepare(picture: bytes) -> bytes:
-        return Examples.compress(input(jpeg.decode(picture)))
+    def prepare(picture: bytes, step: Step, view: RoadView | None) -> bytes:
+        return Examples.compress(input(jpeg.decode(picture)), input(view(step)) if view else None)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for done, (recording, chosen) in enumerate(parts, 1):
             pictures, labels = compress(read_jpegs(recording.path), chosen), recording.labels[chosen]
+            run = read_run(recording.path)
+            steps = compress(run.steps, chosen)
+            view = RoadView(run.road, run.header.camera) if examples.road_maps else None
             for start in range(0, len(labels), CHUNK):
-                some = labels[start : start + CHUNK]
+                jobs = [pool.submit(prepare, next(pictures, b""), step, view) for step in islice(steps, CHUNK)]
                 try:
-                    examples.extend(list(pool.map(prepare, [next(pictures, b"") for _ in some])), some)
+                    examples.extend([job.result() for job in jobs], labels[start : start + CHUNK])
                 except ValueError as error:
                     raise RunError(f"{recording.path} is damaged: {error}") from error
             progress("Preparing inputs", done, len(parts))
-
-
-def _mistakes(run: Run) -> Floats:
-    """Steering counts for more at speed, and too much throttle for more than too little."""
-    steering, throttle = (run.column(name) - run.column(f"label_{name}") for name in ("steering", "throttle"))
-    astray = np.abs(steering) * (10 + np.abs(run.column("speed_mps"))) / 4
-    return np.asarray(astray + np.maximum(0.4 * throttle, -0.2 * throttle))
 
 
 def _labels(run: Run) -> Floats:
@@ -111,8 +109,10 @@ def _labels(run: Run) -> Floats:
     road, column = run.road, run.column
     if run.header.demonstrates == "label":
         controls = [column(name) for name in ("label_steering", "label_throttle", "road_pace_mps", "car_pace_mps")]
+        in_hand = Pilot(road, UTMOST).speeds_mps / pilot_for(road).speeds_mps
+        controls.append(column("road_pace_mps") * in_hand[[road.index(step.station_m) for step in run.steps]])
     else:
-        controls = [column("steering"), column("throttle"), *np.full((2, len(run.steps)), np.nan)]
+        controls = [column("steering"), column("throttle"), *np.full((3, len(run.steps)), np.nan)]
     here_rad = road.poses(column("station_m"))[1]
     bends = [np.tanh(2 * wrap(road.poses(column("station_m") + ahead_m)[1] - here_rad)) for ahead_m in BEND_DISTANCES_M]
     nearness = np.nan_to_num(np.exp(-column("gap_m") / 60))

@@ -42,15 +42,19 @@ class Plan:
     split: Split = "lap"
     rounds: int = 0  # corrective rounds: the model drives and the teacher labels
     round_steps: int = 10_000  # the frames that each adds
+    taper: float = 0.0
 
     def __post_init__(self) -> None:
         require_whole("Corrective rounds", self.rounds, 0, min(100, self.training.steps - 1))
         require_whole("A round's frames", self.round_steps, 1, 10**7)
+        if self.network.races and not self.training.augment:
+            raise ValueError("attention-race also drives on mirror images, so it needs augmentation.")
         _ = self.lanes
 
     @property
     def lanes(self) -> LaneSettings:
-        return LaneSettings(self.strip_width_px, overshoot_px=self.overshoot_px, mirror=self.training.augment)
+        mirror = self.training.augment
+        return LaneSettings(self.strip_width_px, overshoot_px=self.overshoot_px, mirror=mirror, taper=self.taper)
 
 
 def train(
@@ -80,10 +84,10 @@ def train(
 
     import_tensorflow()
     from models import saving
-    from models.training import Trainer
+    from models.training import Trainer, losses_of
 
     trainer = Trainer(plan.network, plan.training, workspace / "checkpoint.npz")
-    with closing(Examples()) as examples, closing(Examples()) as validation:
+    with closing(Examples(plan.network.races)) as examples, closing(Examples(plan.network.races)) as validation:
         add_examples(examples, learn, input, workers.progress)
         add_examples(validation, held, input)
 
@@ -112,7 +116,12 @@ def train(
             tasks = round_tasks(number) if round_tasks else _repeat(learn, number, plan.round_steps)
             paths = record_missing(tasks, workspace / f"round-{number}", workers, model=str(student))
             corrections = [(each, each.kept) for each in load_recordings(paths)]
-            add_examples(examples, corrections + _worst(corrections) * WORST_REPEATS, input, workers.progress)
+            first = len(examples)
+            add_examples(examples, corrections, input, workers.progress)
+            # The largest mistakes are rare, and they are what puts a model off the road.
+            losses = losses_of(saving.load(student), examples, np.arange(first, len(examples)), plan.training)
+            worst = first + np.flatnonzero(losses > np.quantile(losses, 1 - WORST_SHARE))
+            examples.repeat(np.repeat(worst, WORST_REPEATS))
             learn += corrections
         fit_and_save(plan.training.steps, out)
     shutil.rmtree(unfinished)
@@ -151,12 +160,6 @@ def split(recordings: Sequence[Recording], by: Split) -> tuple[Parts, Parts, str
 def _some(count: int) -> list[int]:
     """A tenth of the indices, evenly spread, and at least the last."""
     return list(range(count - 1, -1, -round(1 / HELD_OUT_SHARE)))[: max(1, round(count * HELD_OUT_SHARE))]
-
-
-def _worst(parts: Parts) -> Parts:
-    """The model's largest mistakes. They are rare, and they are what puts it off the road."""
-    least = np.quantile(np.concatenate([each.mistakes[chosen] for each, chosen in parts]), 1 - WORST_SHARE)
-    return [(each, chosen & (each.mistakes > least)) for each, chosen in parts]
 
 
 def _repeat(parts: Parts, round_number: int, steps: int) -> list[Task]:

@@ -8,7 +8,7 @@ from models.plugins import is_plugin
 
 SpeedAt = Literal["none", "fc1", "fc2", "fc3", "output"]
 SPEED_PLACES: tuple[SpeedAt, ...] = get_args(SpeedAt)
-NETWORKS = ("attention-pace", "attention", "pilotnet", "crop-merge")
+NETWORKS = ("attention-pace", "attention-race", "attention", "pilotnet", "crop-merge")
 
 
 class NetworkConfig(BaseModel):
@@ -22,11 +22,17 @@ class NetworkConfig(BaseModel):
     def _check(self) -> Self:
         if self.name not in NETWORKS and not is_plugin(self.name):
             raise ValueError(f"no network is called {self.name!r}; use {', '.join(NETWORKS)} or FILE.py:NAME")
-        if self.name == "attention-pace" and self.speed_at == "none":
-            raise ValueError("attention-pace needs the speed; use the network attention to go without")
+        if self.name in ("attention-pace", "attention-race") and self.speed_at == "none":
+            raise ValueError(f"{self.name} needs the speed; use the network attention to go without")
         if self.name == "crop-merge" and self.speed_at == "fc3":
             raise ValueError("crop-merge has two dense layers, so the speed cannot join fc3")
+        if self.races and self.paper_sizes:
+            raise ValueError("attention-race is in no paper, so it has no paper sizes")
         return self
+
+    @property
+    def races(self) -> bool:
+        return self.name == "attention-race"
 
 
 class TrainingConfig(BaseModel):

@@ -5,9 +5,12 @@ from keras import ops
 
 from models import examples
 from models.config import TrainingConfig
-from models.layers import PACE_SCALE_MPS, Tensor
+from models.layers import Tensor
+from models.layers.governors import PACE_SCALE_MPS
 
 MAP_EXAMPLES = 16  # of each batch, to save time
+SAFE_CAUTION = 5  # times the caution of the likely limit
+ROAD_MAP_WEIGHTS = (3.0, 9.0)  # the far road covers few cells
 
 
 def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> Tensor:
@@ -23,13 +26,17 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
     error = outputs["controls"] - wanted
     total = _soft_size(error[:, 0] * (10 + ops.abs(labels[:, examples.SPEED])) / 4) + 0.1 * squared("branch")
     throttle = 0.3 * _wary(error[:, 1], config.caution)
-    if "log_paces" in outputs:
+    if "car_logit" in outputs:
         throttle = ops.where(
             ops.isnan(labels[:, examples.ROAD_PACE]), throttle, _pace_loss(outputs, labels, config.caution)
         )
     total += used[1] * throttle
     if "side" in outputs:
         total += 0.5 * ops.mean(_soft_size(outputs["side"] - labels[:, examples.SIDE_TARGETS]), axis=-1)
+    if "road_map" in outputs:
+        logits = tf.nn.depth_to_space(ops.cast(outputs["road_map"], "float32"), 2)
+        shares = ops.reshape(labels[:, examples.ROAD_MAP], (-1, *examples.MAP_SHAPE))
+        total += ops.mean(tf.nn.sigmoid_cross_entropy_with_logits(shares, logits) * ROAD_MAP_WEIGHTS, axis=(1, 2, 3))
     return total
 
 
@@ -50,11 +57,20 @@ def _shares(maps: Tensor) -> Tensor:
 
 
 def _pace_loss(outputs: dict[str, Tensor], labels: Tensor, caution: float) -> Tensor:
-    paces_mps = labels[:, examples.ROAD_PACE : examples.CAR_PACE + 1]
-    error = outputs["log_paces"] - ops.log1p(ops.where(ops.isnan(paces_mps), 0.0, paces_mps) / PACE_SCALE_MPS)
-    no_car, logit = ops.isnan(paces_mps[:, 1]), outputs["car_logit"][:, 0]
-    of_car = ops.where(no_car, 0.5 * ops.softplus(logit), 0.5 * ops.softplus(-logit) + _wary(error[:, 1], caution))
-    return 1.3 * _wary(error[:, 0], caution) + of_car
+    def wrong(predicted: Tensor, column: int, caution: float) -> Tensor:
+        pace_mps = ops.where(ops.isnan(labels[:, column]), 0.0, labels[:, column])
+        return _wary(predicted - ops.log1p(pace_mps / PACE_SCALE_MPS), caution)
+
+    if "log_limits" in outputs:
+        likely, safe, car = ops.unstack(outputs["log_limits"], axis=1)
+        of_road = 1.5 * wrong(likely, examples.LIMIT_PACE, caution)
+        of_road += 0.7 * wrong(safe, examples.LIMIT_PACE, SAFE_CAUTION * caution)
+    else:
+        road, car = ops.unstack(outputs["log_paces"], axis=1)
+        of_road = 1.3 * wrong(road, examples.ROAD_PACE, caution)
+    logit = outputs["car_logit"][:, 0]
+    of_car = 0.5 * ops.softplus(-logit) + wrong(car, examples.CAR_PACE, caution)
+    return of_road + ops.where(ops.isnan(labels[:, examples.CAR_PACE]), 0.5 * ops.softplus(logit), of_car)
 
 
 def _soft_size(error: Tensor) -> Tensor:

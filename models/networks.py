@@ -1,7 +1,7 @@
 """The networks. Each takes an image (200×200×3, 0 to 255) and the speed in m/s, and nothing else.
 
 Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_paces` and `car_logit`
-with a governor.
+with a governor. For `log_paces`, `attention-race` has `log_limits`: the road's likely and safe limits, and the car's.
 """
 
 from collections.abc import Sequence
@@ -16,21 +16,29 @@ from models.layers import (
     CarGate,
     ChannelSum,
     Governor,
+    MirrorMean,
     PatchConv2D,
     PositionGain,
+    RaceGovernor,
     Standardise,
     Tensor,
     WeightedGlobalPooling,
+    WithMirror,
 )
 from models.plugins import is_plugin, load_plugin
 from preprocessing.inputs import SIDE
 
 SPEED_SCALE_MPS = 30.0
 BRANCH = "branch_"  # starts the names of the layers that make the attention map
+# Chosen on `validation` and generated tracks.
+RACE_GOVERNOR = {"likely": 0.45, "safe": 0.5, "gentle": 2.0, "firm": 10.0}
 
 
-def build(config: NetworkConfig) -> keras.Model:
-    image = keras.Input((SIDE, SIDE, 3), dtype=keras.config.dtype_policy().compute_dtype, name="image")
+def build(config: NetworkConfig, for_training: bool = False) -> keras.Model:
+    # Our own networks turn bytes into numbers as they standardise them, which saves training a pass.
+    takes_bytes = for_training and not is_plugin(config.name)
+    dtype = "uint8" if takes_bytes else keras.config.dtype_policy().compute_dtype
+    image = keras.Input((SIDE, SIDE, 3), dtype=dtype, name="image")
     speed = keras.Input((1,), name="speed")
     if is_plugin(config.name):
         controls = load_plugin(config.name)(image, speed)
@@ -39,6 +47,8 @@ def build(config: NetworkConfig) -> keras.Model:
         return keras.Model([image, speed], {"controls": layers.Identity(dtype="float32")(controls)})
 
     pixels = Standardise()(image)
+    if config.races:
+        return keras.Model([image, speed], _race(pixels, speed, config, mirror=not for_training))
     outputs: dict[str, Tensor] = {}
     if config.name == "crop-merge":
         features, widths = _crop_merge_features(pixels), [100, 50]  # the paper gives no widths
@@ -63,8 +73,32 @@ def build(config: NetworkConfig) -> keras.Model:
     return keras.Model([image, speed], outputs)
 
 
-def _convolve(x: Tensor, channels: int, kernel: int, stride: int, padding: str = "valid") -> Tensor:
-    return layers.Conv2D(channels, kernel, stride, padding, activation="relu", kernel_initializer="he_normal")(x)
+def _race(pixels: Tensor, speed: Tensor, config: NetworkConfig, mirror: bool) -> dict[str, Tensor]:
+    """Outside training, every output is the mean of the answers for the image and for its mirror image."""
+    x = PatchConv2D(32, 4, 4, activation="relu", kernel_initializer="he_normal")(WithMirror(mirror)(pixels))
+    for channels, kernel, stride in ((32, 2, 2), (32, 3, 1), (64, 3, 2)):
+        x = _convolve(x, channels, kernel, stride, "same")
+    outputs: dict[str, Tensor] = {}
+    x = _attend(_convolve(x, 64, 3, 1, "same", name="features"), False, outputs)
+    outputs["car_logit"] = _detect_car(x)
+    x = layers.Flatten()(_convolve(_convolve(x, 64, 3, 2, "same"), 64, 3, 1, "same"))
+    hidden = _dense_layers(x, WithMirror(mirror, dtype="float32")(speed), [96, 64, 64], config)
+    outputs["log_limits"] = _dense(_dense(hidden[0], 64), 3, activation=None, start=1.6)
+    outputs["signal"] = _dense(hidden[-1], 1, activation=None, start=0)
+
+    signs = {"signal": [-1.0], "branch": [-1.0, 1.0]}
+    outputs = {name: MirrorMean(mirror, signs.get(name, [1.0]), dtype="float32")(x) for name, x in outputs.items()}
+    gated = CarGate(dtype="float32")([outputs["log_limits"], outputs["car_logit"]])
+    controls = RaceGovernor(**RACE_GOVERNOR, dtype="float32")([outputs.pop("signal"), gated, speed])
+    return {**outputs, "controls": controls}
+
+
+def _convolve(
+    x: Tensor, channels: int, kernel: int, stride: int, padding: str = "valid", name: str | None = None
+) -> Tensor:
+    return layers.Conv2D(
+        channels, kernel, stride, padding, activation="relu", kernel_initializer="he_normal", name=name
+    )(x)
 
 
 def _dense(

@@ -8,6 +8,7 @@ from pathlib import Path
 import keras
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from models import examples as columns
 from models.card import History
@@ -54,7 +55,7 @@ class Trainer:
         keras.config.set_dtype_policy(fastest_precision())
         try:
             with self._strategy.scope():
-                self._model = build(network)
+                self._model = build(network, for_training=True)
                 self._trained = _with_training_outputs(self._model) if config.loss == "driving" else self._model
                 self._optimiser = make_optimiser(config)
                 self._optimiser.build(self._trained.trainable_variables)
@@ -155,8 +156,7 @@ class Trainer:
 
     def _validate(self, examples: Examples) -> float:
         indices = np.unique(np.linspace(0, len(examples) - 1, VALIDATION_EXAMPLES).astype(np.int64))
-        parts = np.array_split(indices, -(-len(indices) // 64))
-        return float(np.concatenate([self._assess(*examples.batch(part)) for part in parts]).mean())
+        return float(_in_batches(self._assess, examples, indices).mean())
 
     def _state(self) -> list[keras.Variable]:
         return [*self._trained.weights, *self._optimiser.variables]
@@ -175,6 +175,19 @@ class Trainer:
             self.history = History.model_validate_json(str(saved["history"]))
 
 
+def losses_of(model: keras.Model, examples: Examples, indices: NDArray[np.int64], config: TrainingConfig) -> Floats:
+    """How wrong a finished model is on each of these examples."""
+
+    def assess(images: Tensor, labels: Tensor) -> Tensor:
+        return loss(model([tf.cast(images, tf.float32), labels[:, columns.SPEED, None]]), labels, config)
+
+    return _in_batches(tf.function(assess, reduce_retracing=True, autograph=False), examples, indices)
+
+
+def _in_batches(assess: Callable[[Image, Floats], Tensor], examples: Examples, indices: NDArray[np.int64]) -> Floats:
+    return np.concatenate([assess(*examples.batch(part)) for part in np.array_split(indices, -(-len(indices) // 64))])
+
+
 def _with_training_outputs(model: keras.Model) -> keras.Model:
     """Asking the first dense layer where the road goes gives it far more to learn from than two controls do."""
     if not any(layer.name == "fc1" for layer in model.layers):
@@ -182,6 +195,10 @@ def _with_training_outputs(model: keras.Model) -> keras.Model:
     count = columns.SIDE_TARGETS.stop - columns.SIDE_TARGETS.start
     side = keras.layers.Dense(count, kernel_initializer="zeros", dtype="float32")(model.get_layer("fc1").output)
     outputs = {**model.output, "side": side}
+    if "log_limits" in outputs:
+        # Two by two cells of the road map for each of the features' cells.
+        paint = keras.layers.Conv2D(4 * columns.MAP_SHAPE[-1], 1, kernel_initializer="zeros")
+        outputs["road_map"] = paint(model.get_layer("features").output)
     if "attention" in outputs:
         outputs["first_layer"] = next(each for each in model.layers if isinstance(each, keras.layers.Conv2D)).output
     return keras.Model(model.input, outputs)

@@ -28,7 +28,7 @@ class VisualBackProp:
     def _trace_back(self, image: Tensor, speed: Tensor) -> Tensor:
         activations, mask = self._activations([image, speed]), None
         for layer in reversed(self._layers):
-            mean = tf.reduce_mean(activations[layer.name], axis=-1, keepdims=True)
+            mean = tf.reduce_mean(activations[layer.name][:1], axis=-1, keepdims=True)
             if mask is not None:
                 # The resize undoes any pooling that shrank the map between two convolutions.
                 mean *= tf.image.resize(mask, mean.shape[1:3])

@@ -161,7 +161,7 @@ from models.examples import Examples
 training.fastest_precision = lambda: "float32"
 chance, examples, losses = np.random.default_rng(0), Examples(), []
 images = chance.integers(0, 256, (8, 200, 200, 3), np.uint8)
-examples.extend([Examples.compress(each) for each in images], chance.random((8, 11)))
+examples.extend([Examples.compress(each) for each in images], chance.random((8, 12)))
 for strategy in (tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), None):
     trainer = training.Trainer(NetworkConfig(), TrainingConfig(steps=4, batch_size=8), strategy=strategy)
     trainer.fit(examples, examples)
@@ -200,9 +200,10 @@ def test_visualbackprop_marks_the_only_thing_in_the_picture():
         assert 35 <= y <= 75 and 125 <= x <= 165 and (heat.min(), heat.max()) == (0, 1)
 
 
-def test_format_1_always_opens():
-    path = FIXTURES / "model-format-1.keras"
-    assert read_card(path).format_version == 1
+@pytest.mark.parametrize(("version", "taper"), [(1, 0), (2, 0.5)])
+def test_every_format_always_opens(version, taper):
+    path = FIXTURES / f"model-format-{version}.keras"
+    assert (read_card(path).format_version, read_card(path).input.areas[0].taper) == (version, taper)
     expected = saving.load(path)([IMAGES[:1].astype("float32"), np.full((1, 1), 9.0)])["controls"]
     assert Policy(path).predict(IMAGES[0], 9) == pytest.approx(np.array(expected)[0], abs=1e-4)
 
@@ -213,7 +214,7 @@ def test_damaged_foreign_and_newer_models(tmp_path):
     Path("empty").touch()
     Path("cut").write_bytes(whole[: len(whole) // 2])
     build(NetworkConfig(name="pilotnet")).save("foreign.keras")
-    rewritten(source, "newer", {"card.json": lambda text: text.replace(b'"format_version": 1', b'"format_version": 2')})
+    rewritten(source, "newer", {"card.json": lambda text: text.replace(b'"format_version": 1', b'"format_version": 9')})
     rewritten(source, "garbled", {"model.tflite": lambda content: content[:100]})
     cases = {"empty": "damaged", "cut": "damaged", "garbled": "damaged", "foreign.keras": "not a torcs-agent model"}
     for name, expected in (cases | {"newer": "upgrade", "missing": "not a model file"}).items():

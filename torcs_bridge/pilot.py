@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 from functools import lru_cache
 
-from torcs_bridge.speed_plan import plan_speeds_mps
+from torcs_bridge.speed_plan import COMFORTABLE, Grip, plan_speeds_mps
 from torcs_bridge.state import Controls, Telemetry
 from tracks import Road
 from tracks.racing_line import curvature_per_m, racing_offsets_m
@@ -26,12 +26,12 @@ FOLLOWING_RANGE_M = 70.0  # further off, a car is under eight pixels wide
 
 
 class Pilot:
-    def __init__(self, road: Road) -> None:
+    def __init__(self, road: Road, grip: Grip = COMFORTABLE) -> None:
         self._road = road
         self.offsets_m = racing_offsets_m(road)
         line_xy = road.beside(self.offsets_m)
         curvature = curvature_per_m(line_xy)
-        self.speeds_mps = plan_speeds_mps(road, line_xy, curvature)
+        self.speeds_mps = plan_speeds_mps(road, line_xy, curvature, grip)
         # Plain lists: indexing them is several times faster than indexing arrays.
         self._line_xy, self._normal_rad = line_xy.tolist(), (road.heading_rad + math.pi / 2).tolist()
         self._curvature, self._speeds, self._offsets = (

@@ -13,6 +13,7 @@ app.add_typer(compare, name="compare", epilog="Example: torcs-agent compare inpu
 
 StripWidth = Annotated[int, Option(help="The lane strips' width in pixels.")]
 Overshoot = Annotated[int, Option(help="Pixels by which the strips pass the road's tip.")]
+Taper = Annotated[float, Option(help="The share of a strip's width that its far end lacks. It magnifies the far road.")]
 Workspace = Annotated[Path, Option(help="The working folder. Run the same command again to resume.")]
 Quick = Annotated[bool, Option("--quick", help="A small form that shows the machinery and proves nothing.")]
 Budget = Annotated[int | None, Option(min=1, help="Training steps for each model.")]
@@ -24,6 +25,7 @@ def lanes(
     out: Annotated[Path | None, Option(help="Draw each stage into this PNG or SVG.")] = None,
     strip_width: StripWidth = 100,
     overshoot: Overshoot = 0,
+    taper: Taper = 0,
     as_json: options.Json = False,
 ) -> None:
     """Find the two lane strips of a data set."""
@@ -35,7 +37,7 @@ def lanes(
     from preprocessing.lanes import LaneSettings
 
     found = corpus.find_lanes(
-        corpus.load_recordings(run_paths(data)), LaneSettings(strip_width, overshoot_px=overshoot)
+        corpus.load_recordings(run_paths(data)), LaneSettings(strip_width, overshoot_px=overshoot, taper=taper)
     )
     if out:
         with creating(out) as partial:
@@ -51,7 +53,7 @@ def train(
     out: Annotated[Path, Option(help="The model's file. Run the same command again to resume.")],
     input: Annotated[options.Kind, Option(case_sensitive=False, help="What the network is shown.")] = "merged",
     network: Annotated[
-        str, Option(help="attention-pace, attention, pilotnet, crop-merge or FILE.py:NAME.")
+        str, Option(help="attention-pace, attention-race, attention, pilotnet, crop-merge or FILE.py:NAME.")
     ] = "attention-pace",
     speed_at: Annotated[Literal["none", "fc1", "fc2", "fc3", "output"], Option(help="Where the speed joins.")] = "fc2",
     paper_sizes: Annotated[bool, Option("--paper-sizes", help="The attention paper's layer sizes.")] = False,
@@ -67,6 +69,7 @@ def train(
     round_frames: Annotated[int, Option(help="The frames that each round adds.")] = 10_000,
     strip_width: StripWidth = 100,
     overshoot: Overshoot = 0,
+    taper: Taper = 0,
     seed: Annotated[int, Option(help="Decides the first weights and the batches.")] = 0,
     as_json: options.Json = False,
 ) -> None:
@@ -87,7 +90,7 @@ def train(
         augment=augment,
         seed=seed,
     )
-    plan = training.Plan(input, shape, config, strip_width, overshoot, split, rounds, round_frames)
+    plan = training.Plan(input, shape, config, strip_width, overshoot, split, rounds, round_frames, taper)
     with output.workers(None) as pool:
         card = training.train(data, out, plan, pool)
     plot = unused(out.with_name(f"{out.stem}-loss.png"))

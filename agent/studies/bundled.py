@@ -10,13 +10,21 @@ from agent.studies.curriculum import FIRST_TRAINING_SEED, generated_tracks
 from agent.studies.stages import stage_path
 from agent.task import Task
 from agent.training import Plan, train
-from models.config import TrainingConfig
+from models.config import NetworkConfig, TrainingConfig
 from preprocessing.inputs import Kind
 
 GENERATED = 280
-GENERATED_A_ROUND = 18
+GENERATED_A_ROUND = 24
 PLANS: dict[Kind, Plan] = {
-    "merged": Plan("merged", training=TrainingConfig(steps=36_000), strip_width_px=130, overshoot_px=30, rounds=3),
+    "merged": Plan(
+        "merged",
+        NetworkConfig(name="attention-race"),
+        TrainingConfig(steps=50_000),
+        strip_width_px=200,
+        overshoot_px=20,
+        taper=0.55,
+        rounds=4,
+    ),
     "cropped": Plan("cropped", training=TrainingConfig(steps=7000, caution=6)),
     "resized": Plan("resized", training=TrainingConfig(steps=7000, caution=6)),
 }

@@ -1,0 +1,86 @@
+"""The attention-race network, and the labels that only it learns from."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from agent.corpus import add_examples, load_recordings
+from agent.loop import drive
+from agent.road_view import RoadView
+from agent.task import Task
+from agent.training import Plan, train
+from models import examples as columns
+from models import saving
+from models.config import NetworkConfig, TrainingConfig
+from models.examples import Examples
+from models.layers import MirrorMean, RaceGovernor, WithMirror
+from models.policy import Policy
+from preprocessing.inputs import Input
+from torcs_bridge import Camera, Settings, Simulator
+from torcs_bridge.pilot import Pilot
+from torcs_bridge.speed_plan import UTMOST
+
+RACE = NetworkConfig(name="attention-race")
+
+
+def test_the_mirror_layers_against_numpy():
+    maps = np.random.default_rng(0).normal(size=(4, 3, 5, 2)).astype("float32")
+    assert np.array_equal(WithMirror(True)(maps), np.vstack([maps, maps[:, :, ::-1]]))
+    assert np.array(MirrorMean(True, [-1, 1])(maps)) == pytest.approx((maps[:2] + maps[2:, :, ::-1] * [-1, 1]) / 2)
+    assert np.array_equal(MirrorMean(False, [1])(WithMirror(False)(maps)), maps)
+
+
+def test_the_governor_brakes_gently_for_the_road_and_firmly_for_a_car():
+    paces_mps = np.array([[60, 40, 500], [60, 40, 500], [60, 40, 500], [90, 90, 50]], "float32")
+    speeds_mps = np.array([[45], [55], [80], [55]], "float32")
+    governor = RaceGovernor(likely=0.5, safe=0.5, gentle=2, firm=10)
+    throttles = np.array(governor([np.zeros((4, 1), "float32"), np.log1p(paces_mps / 10), speeds_mps]))[:, 1]
+    assert throttles == pytest.approx(np.tanh([1.5, -2 / 11 - 10 / 121, -0.75 - 10 * 0.375**2, -1.5]), abs=1e-4)
+
+
+def test_the_limit_can_be_driven_and_is_a_tenth_faster():
+    with Simulator("e-track-3", Settings(camera=None)) as simulator:
+        car = simulator.reset().car
+        pilot = Pilot(simulator.road, UTMOST)
+        while not simulator.end:
+            car = simulator.step(pilot.controls(car, pilot.road_pace_mps(car))).car
+            assert not simulator.off_road
+    assert car.last_lap_time_s < 0.92 * drive(Task("e-track-3", "teacher")).ending.lap_times_s[0]
+
+
+def test_the_projected_road_is_where_the_asphalt_is_drawn():
+    seen = []
+    task = Task("e-track-5", "teacher", noise=1, scatter_s=1, frames=True, max_steps=100)
+    run = drive(task, watchers=[lambda observation, _: seen.append(observation.frame)])
+    view = RoadView(run.road, Camera())
+    for step, frame in list(zip(run.steps, seen, strict=True))[5::10]:
+        road = view(step)[195:, :, 0] > 0
+        green = frame[195:, :, 1].astype(int) - frame[195:, :, 2] > 15
+        assert green[road].mean() < 0.03 < 0.2 < green[~road].mean()
+
+
+def test_road_maps_are_mirrored_with_their_images(laps):
+    (recording,) = load_recordings([laps / "eroad.mcap"])
+    with closing(Examples(road_maps=True)) as examples:
+        add_examples(examples, [(recording, recording.kept)], Input.boxed("cropped", (640, 370)))
+        _, (plain,) = examples.batch(np.array([120]))
+        _, labels = examples.batch(np.full(20, 120), np.random.default_rng(0))
+    assert plain[columns.LIMIT_PACE] > plain[columns.ROAD_PACE]
+    road = plain[columns.ROAD_MAP].reshape(columns.MAP_SHAPE)
+    for label in labels:
+        expected = road if label[columns.STEERING] == plain[columns.STEERING] else road[:, ::-1]
+        assert np.array_equal(label[columns.ROAD_MAP], expected.ravel())
+    assert not np.array_equal(road, road[:, ::-1])
+
+
+def test_a_trained_racer_answers_a_mirror_image_in_mirror_image(laps, tmp_path):
+    card = train([laps], tmp_path / "racer", Plan("merged", RACE, TrainingConfig(steps=30, batch_size=16), taper=0.5))
+    assert card.history.training_loss[-1] < card.history.training_loss[0] and card.input.areas[0].taper == 0.5
+    (recording,) = load_recordings([laps / "eroad.mcap"])
+    image, policy = card.input(next(recording.frames(recording.kept))), Policy(tmp_path / "racer")
+    steering, throttle = policy.predict(image, 35)
+    assert policy.predict(image[:, ::-1], 35) == pytest.approx((-steering, throttle), abs=0.03)
+    assert saving.load(tmp_path / "racer").output["log_limits"].shape == (None, 3)
+    with pytest.raises(ValueError, match="augmentation"):
+        Plan("merged", RACE, TrainingConfig(augment=False))
