@@ -16,6 +16,7 @@ from agent.runs.reader import read_run
 from agent.soak import run_parts
 from agent.task import Task
 from torcs_bridge import Controls, Settings, Simulator, SimulatorDied, SimulatorError, SimulatorHung, channel, process
+from tracks.generator import generate
 from tracks.scratch import PREFIX, scratch_folder
 
 
@@ -193,3 +194,10 @@ def test_import_beside_a_users_own_modules():
     Path("tracks").mkdir()
     subprocess.run([sys.executable, "-c", "import torcs_bridge; torcs_bridge.survey('forza')"], check=True, timeout=60)
     assert run_json("evaluate", "--tracks", "eroad", "--driver", "teacher")["results"][0]["end"] == "finished"
+
+
+def test_a_wall_contact_with_no_direction_does_not_lose_the_car(tmp_path):
+    # Without the patch's guard, TORCS's collision response makes this car's position NaN.
+    track = generate(100_093, tmp_path)
+    run = drive(Task(track.locator, "teacher", laps=20, seed=146, noise=1, scatter_s=3.1, max_steps=900, put_back=True))
+    assert len(run.steps) == 900

@@ -48,12 +48,18 @@ def signals(share: float, progress: Progress) -> Rows:
         rows = []
         for name, (arguments, kills, latest_s) in jobs.items():
             count, faults = math.ceil(kills * share), Counter[str]()
-            for number in range(count):
-                faults += _kill(arguments, folder, environment, chance.uniform(0, latest_s), SIGNALS[number % 3 - 1])
-                progress(f"Killing {name}", number + 1, count)
+            # A job may finish before its signal comes. That is no kill, so there are spare attempts.
+            for number in range(4 * count):
+                kind = SIGNALS[faults["kills"] % 3 - 1]
+                faults += _kill(arguments, folder, environment, chance.uniform(0, latest_s), kind)
+                if (model := folder / "model.keras").exists():
+                    model.rename(folder / f"finished-{name}-{number}.keras")
+                progress(f"Killing {name}", faults["kills"], count)
+                if faults["kills"] == count:
+                    break
             time.sleep(UNLOCKED_GRACE_S)
-            resumed = (folder / "model.keras").exists() or finish(*arguments) if name == "train" else finish("doctor")
-            rows.append({"command": name, "kills": count, **_remains(folder, faults), "goes_on": resumed})
+            goes_on = finish(*arguments, *(["--steps", 20] if name == "record" else []))
+            rows.append({"command": name, "kills": faults["kills"], **_remains(folder, faults), "goes_on": goes_on})
     return [row | {"ok": row["goes_on"] and not any(row[key] for key in list(row)[2:-1])} for row in rows]
 
 
@@ -65,14 +71,14 @@ def _kill(
     ) as job:
         time.sleep(after_s)
         family = [job, *job.children(recursive=True)]
-        if job.poll() is None:
+        if running := job.poll() is None:
             job.send_signal(kind)
         deadline = time.monotonic() + EXIT_DEADLINE_S
         while (alive := list(filter(_runs, family))) and time.monotonic() < deadline:
             time.sleep(0.02)
         for process in alive:
             process.kill()
-    return Counter(processes=len(alive))
+    return Counter(kills=int(running), processes=len(alive))
 
 
 def _runs(process: psutil.Process) -> bool:
