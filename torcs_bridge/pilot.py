@@ -6,7 +6,7 @@ tell: no history, no slip, no other car's speed.
 
 import math
 from collections.abc import Iterable
-from functools import lru_cache
+from weakref import WeakValueDictionary
 
 from torcs_bridge.speed_plan import COMFORTABLE, Grip, plan_speeds_mps
 from torcs_bridge.state import Controls, Telemetry
@@ -66,9 +66,12 @@ class Pilot:
         return planned_mps / caution
 
 
-@lru_cache(maxsize=16)
+_pilots: WeakValueDictionary[Road, Pilot] = WeakValueDictionary()
+
+
 def pilot_for(road: Road) -> Pilot:
-    return Pilot(road)
+    """The road's pilot, shared for as long as anyone keeps it."""
+    return _pilots.get(road) or _pilots.setdefault(road, Pilot(road))
 
 
 def gap_ahead_m(road: Road, car: Telemetry, others: Iterable[Telemetry]) -> float:

@@ -56,7 +56,7 @@ class Script:
 
 class Traffic:
     def __init__(self, road: Road, count: int, seed: int, start_m: float) -> None:
-        self._road, self._start_m = road, start_m
+        self._road, self._pilot, self._start_m = road, pilot_for(road), start_m
         self._scripts = [Script(seed, place) for place in range(1, count + 1)]
 
     def grid(self) -> list[tuple[float, float]]:
@@ -65,7 +65,7 @@ class Traffic:
         return [self._in_lane(self._start_m + FIRST_GAP_M + index * spacing_m) for index in range(count)]
 
     def drive(self, observation: Observation) -> Iterator[Order]:
-        pilot, everyone = pilot_for(self._road), (observation.car, *observation.others)
+        pilot, everyone = self._pilot, (observation.car, *observation.others)
         for car, script in zip(observation.others, self._scripts, strict=True):
             act = script.act(car)
             safe_mps = min(
@@ -78,4 +78,4 @@ class Traffic:
             yield Order(Controls(steering, throttle), self._in_lane(car.station_m + 10) if lost else None)
 
     def _in_lane(self, station_m: float) -> tuple[float, float]:
-        return station_m, float(pilot_for(self._road).offsets_m[self._road.index(station_m)])
+        return station_m, float(self._pilot.offsets_m[self._road.index(station_m)])

@@ -39,13 +39,13 @@ class ModelDriver(FunctionDriver):
         self.wanted_pixels = card.input.wanted_pixels()
 
     def start(self, road: Road) -> None:
-        self._road = road
+        self._pilot = pilot_for(road)
 
     def __call__(self, observation: Observation) -> Controls:
         controls = super().__call__(observation)
         if self.policy.card.training.steering_only:
             # The crop-and-merge paper's model has no throttle, so its speed is held for it.
-            pilot, car = pilot_for(self._road), observation.car
+            pilot, car = self._pilot, observation.car
             held = pilot.controls(car, min(HELD_SPEED_MPS, pilot.road_pace_mps(car)))
             return Controls(controls.steering, held.throttle)
         return controls
