@@ -88,3 +88,7 @@ def test_generated_tracks_repeat_differ_and_can_be_driven(generated, tmp_path):
     assert (ending.end, ending.off_road) == ("finished", 0)
     with pytest.raises(FileExistsError):
         generate(3, tmp_path / "made")
+
+
+def test_a_list_may_name_every_track():
+    assert tracks.select(",".join(track.name for track in tracks.installed())) == tracks.installed()

@@ -1,6 +1,7 @@
 """Finding tracks by name, title, folder or set."""
 
 import difflib
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -64,7 +65,8 @@ def find(wanted: str | Path | Track) -> Track:
 
 def select(wanted: str) -> list[Track]:
     """The tracks in a comma-separated list of sets, tracks and folders of tracks, each once."""
-    parts = [wanted] if Path(wanted).is_dir() else wanted.split(",")
+    # Path.is_dir raises on a list that is longer than a file's name may be.
+    parts = [wanted] if os.path.isdir(wanted) else wanted.split(",")  # noqa: PTH112
     chosen = [track for part in parts if part.strip() for track in _expand(part.strip())]
     if not chosen:
         raise TrackError(f"No tracks were named. Give names, folders or a set: {', '.join(SETS)}.")
