@@ -1,7 +1,8 @@
 """The networks. Each takes an image (200×200×3, 0 to 255) and the speed in m/s, and nothing else.
 
 Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_paces` and `car_logit`
-with a governor. For `log_paces`, `attention-race` has `log_limits`: the road's likely and safe limits, and the car's.
+with a governor. For `log_paces`, `attention-race` has `log_limits`: the road's likely limit, a warier one that is only a side
+target, and the car's.
 """
 
 from collections.abc import Sequence
@@ -30,8 +31,10 @@ from preprocessing.inputs import SIDE
 
 SPEED_SCALE_MPS = 30.0
 BRANCH = "branch_"  # starts the names of the layers that make the attention map
-# Chosen on `validation` and generated tracks.
-RACE_GOVERNOR = {"likely": 0.45, "safe": 0.5, "gentle": 2.0, "firm": 10.0}
+# The pace for each predicted limit, chosen on `validation` and generated tracks. Most is held back around 65 m/s:
+# a slow bend 100 m off is a few pixels, and often looks like a fast one.
+RACE_LIMITS_MPS = [15.0, 25.0, 35.0, 50.0, 65.0, 78.0, 88.0]
+RACE_AIMS_MPS = [15.0, 24.5, 33.5, 42.5, 48.0, 72.0, 91.0]
 
 
 def build(config: NetworkConfig, for_training: bool = False) -> keras.Model:
@@ -89,7 +92,7 @@ def _race(pixels: Tensor, speed: Tensor, config: NetworkConfig, mirror: bool) ->
     signs = {"signal": [-1.0], "branch": [-1.0, 1.0]}
     outputs = {name: MirrorMean(mirror, signs.get(name, [1.0]), dtype="float32")(x) for name, x in outputs.items()}
     gated = CarGate(dtype="float32")([outputs["log_limits"], outputs["car_logit"]])
-    controls = RaceGovernor(**RACE_GOVERNOR, dtype="float32")([outputs.pop("signal"), gated, speed])
+    controls = RaceGovernor(RACE_LIMITS_MPS, RACE_AIMS_MPS, dtype="float32")([outputs.pop("signal"), gated, speed])
     return {**outputs, "controls": controls}
 
 

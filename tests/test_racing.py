@@ -31,12 +31,12 @@ def test_the_mirror_layers_against_numpy():
     assert np.array_equal(MirrorMean(False, [1])(WithMirror(False)(maps)), maps)
 
 
-def test_the_governor_brakes_gently_for_the_road_and_firmly_for_a_car():
-    paces_mps = np.array([[60, 40, 500], [60, 40, 500], [60, 40, 500], [90, 90, 50]], "float32")
-    speeds_mps = np.array([[45], [55], [80], [55]], "float32")
-    governor = RaceGovernor(likely=0.5, safe=0.5, gentle=2, firm=10)
+def test_the_governor_follows_its_curve_unless_a_car_allows_less():
+    paces_mps = np.array([[10, 1, 500], [40, 1, 500], [70, 1, 500], [70, 1, 30]], "float32")
+    speeds_mps = np.array([[9], [32], [55], [32]], "float32")
+    governor = RaceGovernor([20, 60, 80], [20, 40, 80])
     throttles = np.array(governor([np.zeros((4, 1), "float32"), np.log1p(paces_mps / 10), speeds_mps]))[:, 1]
-    assert throttles == pytest.approx(np.tanh([1.5, -2 / 11 - 10 / 121, -0.75 - 10 * 0.375**2, -1.5]), abs=1e-4)
+    assert throttles == pytest.approx(np.tanh(0.3 * (np.array([10, 30, 60, 30]) - speeds_mps[:, 0])), abs=1e-4)
 
 
 def test_the_limit_can_be_driven_and_is_a_tenth_faster():

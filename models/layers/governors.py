@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from models.layers.vision import Tensor
@@ -29,25 +30,22 @@ class Governor(keras.layers.Layer):
     def call(self, inputs: list[Tensor]) -> Tensor:
         signal, log_paces, speed_mps = inputs
         steering = signal * 10 / (10 + ops.abs(speed_mps))
-        throttles = self._throttles(PACE_SCALE_MPS * (ops.exp(log_paces) - 1), speed_mps)
-        return ops.tanh(ops.concatenate([steering, ops.min(throttles, axis=-1, keepdims=True)], axis=-1))
+        pace_mps = ops.min(self._aims_mps(PACE_SCALE_MPS * (ops.exp(log_paces) - 1)), axis=-1, keepdims=True)
+        return ops.tanh(ops.concatenate([steering, THROTTLE_PER_MPS * (pace_mps - speed_mps)], axis=-1))
 
-    def _throttles(self, paces_mps: Tensor, speed_mps: Tensor) -> Tensor:
-        return THROTTLE_PER_MPS * (paces_mps - speed_mps)
+    def _aims_mps(self, paces_mps: Tensor) -> Tensor:
+        return paces_mps
 
 
 class RaceGovernor(Governor):
-    """Aims for shares of the road's likely and safe limits, and brakes gently for a small excess over that.
+    """Its first pace is the road's limit, of which it takes what the line through `limits_mps` and `aims_mps` says."""
 
-    The car brakes ten times as hard as it accelerates, so one doubtful frame would otherwise cost a second.
-    """
-
-    def __init__(self, likely: float, safe: float, gentle: float, firm: float, **options: Any) -> None:
+    def __init__(self, limits_mps: list[float], aims_mps: list[float], **options: Any) -> None:
         super().__init__(**options)
-        self._likely, self._safe, self._gentle, self._firm = likely, safe, gentle, firm
+        slopes = np.diff(aims_mps, prepend=0) / np.diff(limits_mps, prepend=0)
+        self._knees_mps = np.array([0, *limits_mps[:-1]], np.float32)
+        self._bends = np.diff(slopes, prepend=0).astype(np.float32)
 
-    def _throttles(self, paces_mps: Tensor, speed_mps: Tensor) -> Tensor:
-        road_mps = self._likely * paces_mps[:, :1] + self._safe * paces_mps[:, 1:2]
-        excess = ops.relu(speed_mps - road_mps) / ops.maximum(speed_mps, 10.0)
-        road = THROTTLE_PER_MPS * ops.relu(road_mps - speed_mps) - excess * (self._gentle + self._firm * excess)
-        return ops.concatenate([road, super()._throttles(paces_mps[:, 2:], speed_mps)], axis=-1)
+    def _aims_mps(self, paces_mps: Tensor) -> Tensor:
+        road_mps = ops.sum(ops.relu(paces_mps[:, :1] - self._knees_mps) * self._bends, axis=-1, keepdims=True)
+        return ops.concatenate([road_mps, paces_mps[:, -1:]], axis=-1)
