@@ -27,7 +27,7 @@ def quiet(what: str, done: int, total: int) -> None:
 
 @dataclass(frozen=True)
 class Workers:
-    count: int | None = None  # by default, one a core
+    count: int | None = None  # by default one a core, and one more to fill the time that the others wait
     ray: str | None = None  # a cluster's address
     progress: Progress = quiet
 
@@ -71,7 +71,7 @@ class Workers:
             if stopping.is_set():
                 raise KeyboardInterrupt
 
-        with ThreadPoolExecutor(self.count or len(os.sched_getaffinity(0))) as pool:
+        with ThreadPoolExecutor(self.count or len(os.sched_getaffinity(0)) + 1) as pool:
             try:
                 futures = {pool.submit(attempt, job, task, [stop_if_asked]): index for index, task in enumerate(tasks)}
                 for future in as_completed(futures):

@@ -30,7 +30,7 @@ Opponents = Annotated[int, Option(help="Slow, braking and stopped cars in the dr
 Condition = Annotated[
     Literal["day", "night", "rain"], Option(case_sensitive=False, help="Night and rain are image effects.")
 ]
-WorkerCount = Annotated[int | None, Option("--workers", help="Simulators at once; one a core by default.")]
+WorkerCount = Annotated[int | None, Option("--workers", help="Simulators at once; one more than the cores by default.")]
 Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Drive on this Ray cluster.")]
 Data = Annotated[list[Path], Argument(metavar="DIR...", help="Folders of runs, or single runs.")]
 
