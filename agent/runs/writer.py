@@ -36,13 +36,15 @@ class RunWriter:
             format.CAMERA_TOPIC, "ros1", format.IMAGE_SCHEMA_NAME, "ros1msg", format.IMAGE_SCHEMA.encode()
         )
         self._batch_size = max(1, round(FLUSH_EVERY_S * header.rate_hz))
-        self._batch: list[tuple[Step, Image | None]] = []
+        self._batch: list[tuple[Step, Future[bytes] | None]] = []
         self._written = 0
         self._thread = ThreadPoolExecutor(1)
         self._pending: Future[None] = self._thread.submit(self._write, [], None)
 
     def add(self, step: Step, frame: Image | None) -> None:
-        self._batch.append((step, frame))
+        # Encoded at once, while TORCS's physics leaves a core free.
+        picture = None if frame is None else self._thread.submit(jpeg.encode, frame, format.JPEG_QUALITY)
+        self._batch.append((step, picture))
         if len(self._batch) >= self._batch_size:
             self._hand_over()
 
@@ -68,12 +70,12 @@ class RunWriter:
         batch, self._batch = self._batch, []
         self._pending = self._thread.submit(self._write, batch, ending)
 
-    def _write(self, batch: list[tuple[Step, Image | None]], ending: Ending | None) -> None:
-        for step, frame in batch:
+    def _write(self, batch: list[tuple[Step, Future[bytes] | None]], ending: Ending | None) -> None:
+        for step, encoded in batch:
             time_ns = round(step.time_s * 1e9)
             # The frame goes first, so that every step that is read has its frame.
-            if frame is not None:
-                picture = jpeg.encode(frame, format.JPEG_QUALITY)
+            if encoded:
+                picture = encoded.result()
                 prefix = format.IMAGE_PREFIX.pack(self._written, *divmod(time_ns, 10**9), 0, 4, b"jpeg", len(picture))
                 self._mcap.add_message(self._camera, time_ns, prefix + picture, time_ns, self._written)
             self._mcap.add_message(self._steps, time_ns, json.dumps(step._asdict()).encode(), time_ns, self._written)
