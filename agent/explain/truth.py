@@ -21,7 +21,7 @@ BLANKED_FRAMES, RANDOM_PLACES, BRAKING_FRAMES, CAPTIONED_FRAMES = 150, 5, 100, 1
 # From the centre of mass: the default car's box, and its camera's mast.
 CAR_CORNERS_M = np.array(list(product((-2.26, 2.26), (-0.97, 0.97), (-0.25, 0.85))))
 CAMERA_AHEAD_M, CENTRE_OF_MASS_HEIGHT_M = 0.8, 0.25
-NEAR_PX = 15  # about half a cell of the attention map
+NEAR_PX = 15
 NAMES_A_CAR = re.compile(r"\b(cars?|vehicles?|trucks?|vans?|automobiles?|taxis?|suv)\b", re.IGNORECASE)
 
 
