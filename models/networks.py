@@ -1,8 +1,8 @@
 """The networks. Each takes an image (200×200×3, 0 to 255) and the speed in m/s, and nothing else.
 
 Outputs are named: `controls` always; `attention` and `branch` with an attention branch; `log_paces` and `car_logit`
-with a governor. For `log_paces`, `attention-race` has `log_limits`: the road's likely limit, a warier one that is only a side
-target, and the car's.
+with a governor. For `log_paces`, `attention-race` has `log_limits`: the road's likely limit, a warier one that is
+only a side target, and the car's.
 """
 
 from collections.abc import Sequence

@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 
 from agent.batch import Workers
-from agent.bench.sheet import Sheet, seconds
+from agent.bench.sheet import ROUNDS, Sheet, seconds
 from agent.drivers import FunctionDriver
 from agent.evaluation import evaluate
 from agent.loop import drive
@@ -29,7 +29,6 @@ from torcs_bridge import Controls, Settings, Simulator
 from tracks import Track
 
 SAMPLE_EVERY = 20
-ROUNDS = 3  # a shared machine's speed drifts, so the works take turns
 RATIOS = (
     ("Gymnasium frames", "untuned renderer", 1.5),
     ("closed loop", "untuned renderer", 1),

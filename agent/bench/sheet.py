@@ -3,6 +3,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+ROUNDS = 3  # a shared machine's speed drifts, so the works take turns
+
 
 @dataclass
 class Sheet:
