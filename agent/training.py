@@ -20,7 +20,7 @@ from agent.task import Task
 from models.card import Card, read_card
 from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
-from models.files import require_new
+from models.files import creating, require_new
 from models.native_log import import_tensorflow
 from preprocessing.inputs import Kind
 from preprocessing.lanes import LaneSettings
@@ -118,8 +118,14 @@ def train(
             corrections = [(each, each.kept) for each in load_recordings(paths)]
             first = len(examples)
             add_examples(examples, corrections, input, workers.progress)
+            # Kept, as a resumed trainer may be past this round.
+            if not (noted := workspace / f"round-{number}-losses.npy").exists():
+                with creating(noted) as partial:
+                    np.save(
+                        partial, losses_of(trainer.model(), examples, np.arange(first, len(examples)), plan.training)
+                    )
+            losses = np.load(noted)
             # The largest mistakes are rare, and they are what puts a model off the road.
-            losses = losses_of(saving.load(student), examples, np.arange(first, len(examples)), plan.training)
             worst = first + np.flatnonzero(losses > np.quantile(losses, 1 - WORST_SHARE))
             examples.repeat(np.repeat(worst, WORST_REPEATS))
             learn += corrections

@@ -150,6 +150,17 @@ def test_interrupted_training_resumes_to_the_same_weights(laps, tmp_path, monkey
     assert train([laps], tmp_path / "straight.keras", plan).history == resumed.history
 
 
+def test_corrective_rounds_take_a_network_that_safe_mode_would_refuse(laps, tmp_path):
+    Path("own.py").write_text(
+        "from keras import layers\n"
+        "def network(image, speed):\n"
+        "    x = layers.Lambda(lambda x: x / 255)(image)\n"
+        "    return layers.Dense(2, activation='tanh')(layers.GlobalAveragePooling2D()(x))\n"
+    )
+    plan = Plan("resized", NetworkConfig(name="own.py:network"), SMALL, rounds=1, round_steps=20)
+    assert train([laps], tmp_path / "own.keras", plan).examples > 150 + 20
+
+
 def test_two_devices_learn_what_one_does():
     script = """
 import numpy as np, tensorflow as tf
