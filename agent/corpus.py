@@ -1,10 +1,11 @@
 """From recorded runs to training examples."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import compress, islice
+from functools import partial
+from itertools import compress, repeat
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from agent.batch import Progress, quiet
 from agent.road_view import RoadView
 from agent.runs.dataset import kept_steps
-from agent.runs.format import Header, RunError, Step
+from agent.runs.format import Header, RunError
 from agent.runs.reader import Run, read_jpegs, read_run
 from models.examples import Examples
 from preprocessing import jpeg
@@ -40,6 +41,12 @@ class Recording:
 
     def frames(self, chosen: NDArray[np.bool_]) -> Iterator[Image]:
         return map(jpeg.decode, compress(read_jpegs(self.path), chosen))
+
+    def road_drawings(self, chosen: NDArray[np.bool_]) -> Iterator[Callable[[], Image]]:
+        """Each draws one step's road when called, so that the drawing can be shared among threads."""
+        run = read_run(self.path)
+        view = RoadView(run.road, run.header.camera)
+        return (partial(view, step) for step in compress(run.steps, chosen))
 
 
 def load_recordings(paths: Sequence[Path]) -> list[Recording]:
@@ -86,19 +93,17 @@ def add_examples(
 ) -> None:
     """Preprocess the chosen steps of each recording, in order, on every core."""
 
-    def prepare(picture: bytes, step: Step, view: RoadView | None) -> bytes:
-        return Examples.compress(input(jpeg.decode(picture)), input(view(step)) if view else None)
+    def prepare(picture: bytes, draw_road: Callable[[], Image] | None) -> bytes:
+        return Examples.compress(input(jpeg.decode(picture)), input(draw_road()) if draw_road else None)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for done, (recording, chosen) in enumerate(parts, 1):
             pictures, labels = compress(read_jpegs(recording.path), chosen), recording.labels[chosen]
-            run = read_run(recording.path)
-            steps = compress(run.steps, chosen)
-            view = RoadView(run.road, run.header.camera) if examples.road_maps else None
+            roads = recording.road_drawings(chosen) if examples.road_maps else repeat(None)
             for start in range(0, len(labels), CHUNK):
-                jobs = [pool.submit(prepare, next(pictures, b""), step, view) for step in islice(steps, CHUNK)]
+                some = labels[start : start + CHUNK]
                 try:
-                    examples.extend([job.result() for job in jobs], labels[start : start + CHUNK])
+                    examples.extend(list(pool.map(prepare, [next(pictures, b"") for _ in some], roads)), some)
                 except ValueError as error:
                     raise RunError(f"{recording.path} is damaged: {error}") from error
             progress("Preparing inputs", done, len(parts))
