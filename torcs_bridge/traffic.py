@@ -56,7 +56,9 @@ class Script:
 
 class Traffic:
     def __init__(self, road: Road, count: int, seed: int, start_m: float) -> None:
-        self._road, self._pilot, self._start_m = road, pilot_for(road), start_m
+        self._road, self._start_m = road, start_m
+        if count:  # an empty track needs no racing line
+            self._pilot = pilot_for(road)
         self._scripts = [Script(seed, place) for place in range(1, count + 1)]
 
     def grid(self) -> list[tuple[float, float]]:
