@@ -12,16 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agent.batch import Progress, quiet
+from agent.coach import Coach
 from agent.road_view import RoadView
 from agent.runs.dataset import kept_steps
 from agent.runs.format import Header, RunError
 from agent.runs.reader import Run, read_jpegs, read_run
-from models.examples import Examples
+from models.examples import ROAD_PACE, STEERING, Examples
 from preprocessing import jpeg
 from preprocessing.inputs import Floats, Image, Input, Kind
 from preprocessing.lanes import Discovery, LaneSettings, discover
-from torcs_bridge.pilot import Pilot, pilot_for
-from torcs_bridge.speed_plan import UTMOST
 from tracks.road import wrap
 
 LANE_FRAMES = 600
@@ -42,11 +41,15 @@ class Recording:
     def frames(self, chosen: NDArray[np.bool_]) -> Iterator[Image]:
         return map(jpeg.decode, compress(read_jpegs(self.path), chosen))
 
-    def road_drawings(self, chosen: NDArray[np.bool_]) -> Iterator[Callable[[], Image]]:
-        """Each draws one step's road when called, so that the drawing can be shared among threads."""
-        run = read_run(self.path)
-        view = RoadView(run.road, run.header.camera)
-        return (partial(view, step) for step in compress(run.steps, chosen))
+    def for_racing(self, chosen: NDArray[np.bool_]) -> tuple[Floats, Iterator[Callable[[], Image] | None]]:
+        """The labels with the coach's in place of the teacher's, and for each step a call that draws its road."""
+        run, labels = read_run(self.path), self.labels[chosen]
+        steps, view = list(compress(run.steps, chosen)), RoadView(run.road, run.header.camera)
+        if self.header.demonstrates == "label":
+            coach = Coach(run.road)
+            labels[:, STEERING] = [coach.controls(step, 0).steering for step in steps]
+            labels[:, ROAD_PACE] = [coach.road_pace_mps(step) for step in steps]
+        return labels, (partial(view, step) for step in steps)
 
 
 def load_recordings(paths: Sequence[Path]) -> list[Recording]:
@@ -98,8 +101,10 @@ def add_examples(
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for done, (recording, chosen) in enumerate(parts, 1):
-            pictures, labels = compress(read_jpegs(recording.path), chosen), recording.labels[chosen]
-            roads = recording.road_drawings(chosen) if examples.road_maps else repeat(None)
+            pictures = compress(read_jpegs(recording.path), chosen)
+            labels, roads = (
+                recording.for_racing(chosen) if examples.racing else (recording.labels[chosen], repeat(None))
+            )
             for start in range(0, len(labels), CHUNK):
                 some = labels[start : start + CHUNK]
                 try:
@@ -114,10 +119,8 @@ def _labels(run: Run) -> Floats:
     road, column = run.road, run.column
     if run.header.demonstrates == "label":
         controls = [column(name) for name in ("label_steering", "label_throttle", "road_pace_mps", "car_pace_mps")]
-        in_hand = Pilot(road, UTMOST).speeds_mps / pilot_for(road).speeds_mps
-        controls.append(column("road_pace_mps") * in_hand[[road.index(step.station_m) for step in run.steps]])
     else:
-        controls = [column("steering"), column("throttle"), *np.full((3, len(run.steps)), np.nan)]
+        controls = [column("steering"), column("throttle"), *np.full((2, len(run.steps)), np.nan)]
     here_rad = road.poses(column("station_m"))[1]
     bends = [np.tanh(2 * wrap(road.poses(column("station_m") + ahead_m)[1] - here_rad)) for ahead_m in BEND_DISTANCES_M]
     nearness = np.nan_to_num(np.exp(-column("gap_m") / 60))

@@ -15,21 +15,21 @@ from preprocessing.augmentation import augment
 from preprocessing.inputs import SIDE, Floats, Image
 
 # The columns of a label. The paces are NaN unless the teacher labels, and the car's also with no car in range.
-# The limit is the road's pace with no grip kept in hand.
-SPEED, STEERING, THROTTLE, ROAD_PACE, CAR_PACE, LIMIT_PACE = range(6)
+# For racing, the road's pace is its limit, with no grip kept in hand.
+SPEED, STEERING, THROTTLE, ROAD_PACE, CAR_PACE = range(5)
 # Training-only side targets, each of about unit size: the offset, the heading, how far the road has turned
 # at three distances ahead, and the nearness of the car ahead.
-SIDE_TARGETS = slice(6, 12)
-MIRRORED_SIGNS = np.array([1, -1, 1, 1, 1, 1, -1, -1, -1, -1, -1, 1], np.float32)
-# A batch's labels end with the road maps, if kept: the share of each cell that is road, and that is far road.
-ROAD_MAP = slice(12, None)
+SIDE_TARGETS = slice(5, 11)
+MIRRORED_SIGNS = np.array([1, -1, 1, 1, 1, -1, -1, -1, -1, -1, 1], np.float32)
+# A batch's labels end with the road maps, for racing: the share of each cell that is road, and that is far road.
+ROAD_MAP = slice(11, None)
 MAP_CELL_PX, MAP_SHAPE = 8, (26, 26, 2)
 JPEG_QUALITY = 92
 
 
 class Examples:
-    def __init__(self, road_maps: bool = False) -> None:
-        self.road_maps = road_maps
+    def __init__(self, racing: bool = False) -> None:
+        self.racing = racing
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  (closed by `close`)
         self._lock = threading.Lock()
         self._parts = [(np.zeros((0, 2), np.int64), np.zeros((0, len(MIRRORED_SIGNS)), np.float32))]
@@ -76,7 +76,7 @@ class Examples:
             mirrored = chance.random(len(indices)) < 0.5
             augment(map(jpeg.decode, stored), mirrored, chance, images)
             labels[mirrored] *= MIRRORED_SIGNS
-        if self.road_maps:
+        if self.racing:
             maps = np.stack([np.frombuffer(each[-math.prod(MAP_SHAPE) :], np.uint8) for each in stored])
             cells = maps.reshape(-1, *MAP_SHAPE)
             cells[mirrored] = cells[mirrored, :, ::-1]

@@ -6,10 +6,11 @@ from keras import ops
 from models import examples
 from models.config import TrainingConfig
 from models.layers import Tensor
-from models.layers.governors import PACE_SCALE_MPS
+from models.layers.folding import unfold
+from models.layers.governors import LADDER, PACE_SCALE_MPS, RUNG
 
 MAP_EXAMPLES = 16  # of each batch, to save time
-SAFE_CAUTION = 5  # times the caution of the likely limit
+LADDER_WEIGHT = 0.15
 ROAD_MAP_WEIGHTS = (3.0, 9.0)  # the far road covers few cells
 
 
@@ -34,18 +35,26 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
     if "side" in outputs:
         total += 0.5 * ops.mean(_soft_size(outputs["side"] - labels[:, examples.SIDE_TARGETS]), axis=-1)
     if "road_map" in outputs:
-        logits = tf.nn.depth_to_space(ops.cast(outputs["road_map"], "float32"), 2)
+        logits = unfold(tf.nn.depth_to_space(ops.cast(outputs["road_map"], "float32"), 2), examples.MAP_SHAPE[1])
         shares = ops.reshape(labels[:, examples.ROAD_MAP], (-1, *examples.MAP_SHAPE))
         total += ops.mean(tf.nn.sigmoid_cross_entropy_with_logits(shares, logits) * ROAD_MAP_WEIGHTS, axis=(1, 2, 3))
     return total
 
 
-def map_loss(attention: Tensor, first_layer: Tensor, gradient: Tensor) -> Tensor:
+def map_loss(attention: Tensor, first_layer: Tensor, gradient: Tensor, folded: bool) -> Tensor:
     """How far the attention map is from where the loss depends on the first layer's activations.
 
     Left alone, the map settles on the featureless middle of the road, where blanking changes nothing.
     """
-    attention, first_layer, gradient = (each[:MAP_EXAMPLES] for each in (attention, first_layer, gradient))
+
+    def some(maps: Tensor) -> Tensor:
+        if not folded:
+            return maps[:MAP_EXAMPLES]
+        count = tf.shape(maps)[0] // 2
+        lefts = tf.range(tf.minimum(count, MAP_EXAMPLES))
+        return unfold(tf.gather(maps, tf.concat([lefts, count + lefts], 0)), maps.shape[1])
+
+    attention, first_layer, gradient = attention[:MAP_EXAMPLES], some(first_layer), some(gradient)
     dependence = ops.abs(ops.sum(ops.cast(first_layer * gradient, "float32"), axis=-1, keepdims=True))
     wanted = ops.stop_gradient(_shares(tf.image.resize(dependence, attention.shape[1:3], "area") + 1e-12))
     shown = _shares(ops.abs(ops.cast(attention, "float32")) + 0.02)
@@ -57,19 +66,18 @@ def _shares(maps: Tensor) -> Tensor:
 
 
 def _pace_loss(outputs: dict[str, Tensor], labels: Tensor, caution: float) -> Tensor:
-    def wrong(predicted: Tensor, column: int, caution: float) -> Tensor:
-        pace_mps = ops.where(ops.isnan(labels[:, column]), 0.0, labels[:, column])
-        return _wary(predicted - ops.log1p(pace_mps / PACE_SCALE_MPS), caution)
+    def wanted(column: int) -> Tensor:
+        return ops.log1p(ops.where(ops.isnan(labels[:, column]), 0.0, labels[:, column]) / PACE_SCALE_MPS)
 
-    if "log_limits" in outputs:
-        likely, safe, car = ops.unstack(outputs["log_limits"], axis=1)
-        of_road = 1.5 * wrong(likely, examples.LIMIT_PACE, caution)
-        of_road += 0.7 * wrong(safe, examples.LIMIT_PACE, SAFE_CAUTION * caution)
+    road, car = ops.unstack(outputs["log_paces"], axis=1)
+    if "ladder" in outputs:
+        allowed = ops.sigmoid((wanted(examples.ROAD_PACE)[:, None] - LADDER) / (RUNG / 3))
+        too_slow, too_fast = ops.softplus(-outputs["ladder"]), caution * ops.softplus(outputs["ladder"])
+        of_road = LADDER_WEIGHT * ops.sum(allowed * too_slow + (1 - allowed) * too_fast, axis=-1)
     else:
-        road, car = ops.unstack(outputs["log_paces"], axis=1)
-        of_road = 1.3 * wrong(road, examples.ROAD_PACE, caution)
+        of_road = 1.3 * _wary(road - wanted(examples.ROAD_PACE), caution)
     logit = outputs["car_logit"][:, 0]
-    of_car = 0.5 * ops.softplus(-logit) + wrong(car, examples.CAR_PACE, caution)
+    of_car = 0.5 * ops.softplus(-logit) + _wary(car - wanted(examples.CAR_PACE), caution)
     return of_road + ops.where(ops.isnan(labels[:, examples.CAR_PACE]), 0.5 * ops.softplus(logit), of_car)
 
 

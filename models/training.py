@@ -11,13 +11,14 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from models import examples as columns
+from models.blocks import BRANCH
 from models.card import History
 from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
 from models.files import replacing
 from models.layers import Tensor
 from models.losses import loss, map_loss
-from models.networks import BRANCH, build
+from models.networks import build
 from models.optimisers import make_optimiser
 from preprocessing.inputs import Floats, Image
 
@@ -143,7 +144,8 @@ class Trainer:
             gradients, slopes = tape.gradient(share, (variables, watched), unconnected_gradients="zero")
             if watched:
                 with tape:
-                    untruth = map_loss(outputs["attention"], *watched, *slopes) / self._strategy.num_replicas_in_sync
+                    untruth = map_loss(outputs["attention"], watched[0], slopes[0], self.network.races)
+                    untruth /= self._strategy.num_replicas_in_sync
                 # Only the branch learns from this, so it costs no second pass through the convolutions.
                 for index, extra in zip(
                     in_branch, tape.gradient(untruth, [variables[i] for i in in_branch]), strict=True
@@ -195,7 +197,7 @@ def _with_training_outputs(model: keras.Model) -> keras.Model:
     count = columns.SIDE_TARGETS.stop - columns.SIDE_TARGETS.start
     side = keras.layers.Dense(count, kernel_initializer="zeros", dtype="float32")(model.get_layer("fc1").output)
     outputs = {**model.output, "side": side}
-    if "log_limits" in outputs:
+    if "ladder" in outputs:
         # Two by two cells of the road map for each of the features' cells.
         paint = keras.layers.Conv2D(4 * columns.MAP_SHAPE[-1], 1, kernel_initializer="zeros")
         outputs["road_map"] = paint(model.get_layer("features").output)

@@ -5,7 +5,8 @@ import numpy as np
 import tensorflow as tf
 
 from models.card import ModelError
-from models.layers import Tensor
+from models.layers import Fold, Tensor
+from models.layers.folding import unfold
 from models.policy import unit_range
 from preprocessing.inputs import Floats, Image
 
@@ -18,6 +19,7 @@ class VisualBackProp:
         ]
         if not self._layers:
             raise ModelError("VisualBackProp needs a network with convolutions.")
+        self._parts = 2 if any(isinstance(each, Fold) for each in model.layers) else 1
         self._activations = keras.Model(model.inputs, {each.name: each.output for each in self._layers})
         self._mask = tf.function(self._trace_back)
 
@@ -28,12 +30,14 @@ class VisualBackProp:
     def _trace_back(self, image: Tensor, speed: Tensor) -> Tensor:
         activations, mask = self._activations([image, speed]), None
         for layer in reversed(self._layers):
-            mean = tf.reduce_mean(activations[layer.name][:1], axis=-1, keepdims=True)
+            mean = tf.reduce_mean(activations[layer.name][: self._parts], axis=-1, keepdims=True)
             if mask is not None:
                 # The resize undoes any pooling that shrank the map between two convolutions.
                 mean *= tf.image.resize(mask, mean.shape[1:3])
-            shape = (1, *layer.input.shape[1:3], 1)
+            shape = (self._parts, *layer.input.shape[1:3], 1)
             mask = tf.nn.conv2d_transpose(
                 mean, tf.ones((*layer.kernel_size, 1, 1)), shape, layer.strides, layer.padding.upper()
             )
+        if self._parts == 2:
+            mask = unfold(mask, image.shape[2])
         return tf.image.resize(mask, image.shape[1:3])[0, :, :, 0]

@@ -4,7 +4,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from agent.coach import Coach, without_exits_mps
 from agent.corpus import add_examples, load_recordings
 from agent.loop import drive
 from agent.road_view import RoadView
@@ -14,12 +17,14 @@ from models import examples as columns
 from models import saving
 from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
-from models.layers import MirrorMean, RaceGovernor, WithMirror
+from models.layers import Fold, MirrorMean, RaceGovernor, SureLimit, Unfold, WithMirror
+from models.layers.governors import LADDER
+from models.losses import map_loss
+from models.networks import build
 from models.policy import Policy
+from models.visualbackprop import VisualBackProp
 from preprocessing.inputs import Input
 from torcs_bridge import Camera, Settings, Simulator
-from torcs_bridge.pilot import Pilot
-from torcs_bridge.speed_plan import UTMOST
 
 RACE = NetworkConfig(name="attention-race")
 
@@ -29,6 +34,54 @@ def test_the_mirror_layers_against_numpy():
     assert np.array_equal(WithMirror(True)(maps), np.vstack([maps, maps[:, :, ::-1]]))
     assert np.array(MirrorMean(True, [-1, 1])(maps)) == pytest.approx((maps[:2] + maps[2:, :, ::-1] * [-1, 1]) / 2)
     assert np.array_equal(MirrorMean(False, [1])(WithMirror(False)(maps)), maps)
+
+
+@pytest.mark.parametrize(("width", "columns"), [(13, 7), (26, 13), (200, 104)])
+def test_unfolding_undoes_folding(width, columns):
+    maps = np.random.default_rng(0).normal(size=(3, 4, width, 2)).astype("float32")
+    halves = [maps[:, :, :columns], maps[:, :, ::-1][:, :, :columns]]
+    for training in (False, True):
+        assert np.array_equal(Fold(columns, 0)(maps, training=training), np.concatenate(halves))
+    assert np.array_equal(Fold(columns, -1)(maps), np.concatenate(halves, -1))
+    assert np.array_equal(Unfold(width)(np.concatenate(halves)), maps)
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_the_map_is_taught_on_the_side_that_matters(side):
+    gradient = np.zeros((2, 20, 25, 13, 1), "float32")
+    gradient[side, :, 10:15, :3] = 1
+    halves, left = gradient.reshape(40, 25, 13, 1), np.zeros((20, 13, 13, 1), "float32")
+    left[:, 4:9, :2] = 1
+    assert np.argmin([map_loss(each, halves, halves, folded=True) for each in (left, left[:, :, ::-1])]) == side
+
+
+@pytest.mark.parametrize("x", [30, 140])
+def test_visualbackprop_unfolds_its_map(x):
+    image = np.full((200, 200, 3), 90, np.uint8)
+    image[40:70, x : x + 30] = np.random.default_rng(0).integers(256, size=(30, 30, 3))
+    row, column = divmod(VisualBackProp(build(RACE))(image, 10).argmax(), 200)
+    assert 35 <= row <= 75 and x - 5 <= column <= x + 35
+
+
+def test_the_sure_limit_is_where_the_odds_cross_and_falls_with_doubt():
+    def limit(spread, logit):
+        return float(SureLimit(logit)((1.5 - LADDER[None]) / spread)[0, 0])
+
+    assert [limit(0.03, 0), limit(0.03, 2), limit(0.1, 2)] == pytest.approx([1.5, 1.44, 1.3], abs=0.005)
+
+
+def test_only_a_limit_out_of_the_cars_reach_is_lifted():
+    exit_mps, gentle_mps = np.linspace(20, 60, 10), np.linspace(20, 22, 50)
+    limits_mps = np.r_[exit_mps, np.linspace(60, 20, 50), gentle_mps, gentle_mps[::-1]]
+    assert without_exits_mps(limits_mps, 2) == pytest.approx(np.r_[20, np.full(9, 60), limits_mps[10:]])
+
+
+@given(st.lists(st.floats(5, 88), min_size=2, max_size=40))
+def test_lifting_exits_keeps_the_slowest_bend_and_every_braking_zone(limits):
+    limits_mps = np.array(limits)
+    lifted_mps, falling = without_exits_mps(limits_mps, 2), np.roll(limits_mps, -1) < limits_mps
+    assert (lifted_mps >= limits_mps).all() and np.array_equal(lifted_mps[falling], limits_mps[falling])
+    assert (lifted_mps.min(), lifted_mps.max()) == (limits_mps.min(), limits_mps.max())
 
 
 def test_the_governor_follows_its_curve_unless_a_car_allows_less():
@@ -42,7 +95,7 @@ def test_the_governor_follows_its_curve_unless_a_car_allows_less():
 def test_the_limit_can_be_driven_and_is_a_tenth_faster():
     with Simulator("e-track-3", Settings(camera=None)) as simulator:
         car = simulator.reset().car
-        pilot = Pilot(simulator.road, UTMOST)
+        pilot = Coach(simulator.road)
         while not simulator.end:
             car = simulator.step(pilot.controls(car, pilot.road_pace_mps(car))).car
             assert not simulator.off_road
@@ -62,11 +115,11 @@ def test_the_projected_road_is_where_the_asphalt_is_drawn():
 
 def test_road_maps_are_mirrored_with_their_images(laps):
     (recording,) = load_recordings([laps / "eroad.mcap"])
-    with closing(Examples(road_maps=True)) as examples:
+    with closing(Examples(racing=True)) as examples:
         add_examples(examples, [(recording, recording.kept)], Input.boxed("cropped", (640, 370)))
         _, (plain,) = examples.batch(np.array([120]))
         _, labels = examples.batch(np.full(20, 120), np.random.default_rng(0))
-    assert plain[columns.LIMIT_PACE] > plain[columns.ROAD_PACE]
+    assert plain[columns.ROAD_PACE] > recording.labels[120, columns.ROAD_PACE]
     road = plain[columns.ROAD_MAP].reshape(columns.MAP_SHAPE)
     for label in labels:
         expected = road if label[columns.STEERING] == plain[columns.STEERING] else road[:, ::-1]
@@ -81,6 +134,6 @@ def test_a_trained_racer_answers_a_mirror_image_in_mirror_image(laps, tmp_path):
     image, policy = card.input(next(recording.frames(recording.kept))), Policy(tmp_path / "racer")
     steering, throttle = policy.predict(image, 35)
     assert policy.predict(image[:, ::-1], 35) == pytest.approx((-steering, throttle), abs=0.03)
-    assert saving.load(tmp_path / "racer").output["log_limits"].shape == (None, 3)
+    assert saving.load(tmp_path / "racer").output["ladder"].shape == (None, len(LADDER))
     with pytest.raises(ValueError, match="augmentation"):
         Plan("merged", RACE, TrainingConfig(augment=False))

@@ -51,5 +51,5 @@ def test_studies_train_on_paper_train_with_equal_budgets(study):
 
 
 def test_the_bundled_recipe_never_drives_a_held_out_track():
-    tasks = curriculum.demonstrations([]) + curriculum.corrections(1, []) + curriculum.corrections(2, [])
+    tasks = curriculum.race_demonstrations([]) + curriculum.corrections(1, []) + curriculum.corrections(2, [])
     assert not {task.track for task in tasks} & {track.name for track in tracks.select("paper-test,validation")}

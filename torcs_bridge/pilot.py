@@ -6,12 +6,13 @@ tell: no history, no slip, no other car's speed.
 
 import math
 from collections.abc import Iterable
+from typing import Protocol
 from weakref import WeakValueDictionary
 
 from torcs_bridge.speed_plan import COMFORTABLE, Grip, plan_speeds_mps
 from torcs_bridge.state import Controls, Telemetry
 from tracks import Road
-from tracks.racing_line import curvature_per_m, racing_offsets_m
+from tracks.racing_line import EDGE_MARGIN_M, curvature_per_m, racing_offsets_m
 
 WHEELBASE_M = 2.64
 STEERING_LOCK_RAD = math.radians(21)
@@ -25,10 +26,29 @@ FOLLOWING_DELAY_S = 0.5
 FOLLOWING_RANGE_M = 70.0  # further off, a car is under eight pixels wide
 
 
+class Pose(Protocol):
+    """What a pilot reads of the car: its telemetry, or a stored step."""
+
+    @property
+    def x_m(self) -> float: ...
+    @property
+    def y_m(self) -> float: ...
+    @property
+    def heading_rad(self) -> float: ...
+    @property
+    def speed_mps(self) -> float: ...
+    @property
+    def station_m(self) -> float: ...
+    @property
+    def offset_m(self) -> float: ...
+    @property
+    def angle_rad(self) -> float: ...
+
+
 class Pilot:
-    def __init__(self, road: Road, grip: Grip = COMFORTABLE) -> None:
+    def __init__(self, road: Road, grip: Grip = COMFORTABLE, margin_m: float = EDGE_MARGIN_M) -> None:
         self._road = road
-        self.offsets_m = racing_offsets_m(road)
+        self.offsets_m = racing_offsets_m(road, margin_m)
         line_xy = road.beside(self.offsets_m)
         curvature = curvature_per_m(line_xy)
         self.speeds_mps = plan_speeds_mps(road, line_xy, curvature, grip)
@@ -38,7 +58,7 @@ class Pilot:
             values.tolist() for values in (curvature, self.speeds_mps, self.offsets_m)
         )
 
-    def controls(self, car: Telemetry, pace_mps: float, shift_m: float = 0) -> Controls:
+    def controls(self, car: Pose, pace_mps: float, shift_m: float = 0) -> Controls:
         """Pursue the racing line, moved left by `shift_m`, at the given pace."""
         road, speed_mps = self._road, max(car.speed_mps, 0)
         position = (car.station_m + LOOK_AHEAD_M + LOOK_AHEAD_S * speed_mps) / road.spacing_m
@@ -54,7 +74,7 @@ class Pilot:
         steering = min(max(wheel_rad / STEERING_LOCK_RAD, -1.0), 1.0)
         return Controls(steering, math.tanh(THROTTLE_PER_MPS * (pace_mps - car.speed_mps)))
 
-    def road_pace_mps(self, car: Telemetry) -> float:
+    def road_pace_mps(self, car: Pose) -> float:
         """The speed to aim for on a clear road: the plan's, less when the car is out of place."""
         index = self._road.index(car.station_m)
         planned_mps: float = self._speeds[index]

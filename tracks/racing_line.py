@@ -10,14 +10,14 @@ REACH_M = 45.0
 ITERATIONS = 120
 
 
-def racing_offsets_m(road: Road) -> Floats:
+def racing_offsets_m(road: Road, margin_m: float = EDGE_MARGIN_M) -> Floats:
     """The offset at each station that minimises squared curvature plus a pull to the centre.
 
     An offset n changes the curvature by about n'', which is diagonal in Fourier space. ADMM alternates
     that exact solution with clipping to the road.
     """
     count = len(road.stations_m)
-    limit_m = max(road.width_m / 2 - EDGE_MARGIN_M, 0.0)
+    limit_m = max(road.width_m / 2 - margin_m, 0.0)
     second_derivative = -((2 * np.sin(np.pi * np.fft.rfftfreq(count)) / road.spacing_m) ** 2)
     pull, coupling = REACH_M**-4, 14.0**-4
     bends = -second_derivative * np.fft.rfft(road.curvature_per_m)

@@ -11,16 +11,16 @@ from tracks.scratch import scratch_folder
 
 
 def measure(chosen: Sequence[Track], steps: int, progress: Progress = quiet) -> dict[str, Any]:
-    sheet, total = Sheet(), len(chosen) + 3
+    sheet, total, recorded = Sheet(), len(chosen) + 3, []
     with scratch_folder() as folder:
         for number, track in enumerate(chosen):
-            driving.time_track(sheet, track, steps, folder / f"track-{number}")
+            recorded.append(driving.time_track(sheet, track, steps, folder / f"track-{number}"))
             progress("Timing", number + 1, total)
         driving.time_evaluation(sheet, chosen, steps, folder)
         progress("Timing", total - 2, total)
         interfaces.time_interfaces(sheet, chosen[0], steps, folder)
         progress("Timing", total - 1, total)
         # Last: TensorFlow's threads stay once it is imported.
-        learning.time_learning(sheet, sorted(folder.glob("track-*/recorded-0.mcap")), steps)
+        learning.time_learning(sheet, recorded, steps)
         progress("Timing", total, total)
     return {"rows": sheet.rows, "figures": sheet.figures}

@@ -44,7 +44,8 @@ class Pass(NamedTuple):
     samples: list[Image]
 
 
-def time_track(sheet: Sheet, track: Track, steps: int, folder: Path) -> None:
+def time_track(sheet: Sheet, track: Track, steps: int, folder: Path) -> Path:
+    """Returns one of the runs that it recorded."""
     rates: defaultdict[str, list[float]] = defaultdict(list)
     for number in range(ROUNDS):
         run = drive(Task(track.locator, max_steps=steps, out=folder / f"driven-{number}.mcap"))
@@ -82,6 +83,7 @@ def time_track(sheet: Sheet, track: Track, steps: int, folder: Path) -> None:
         changes.append(np.subtract(policy.predict(trained_on, step.speed_mps), policy(frame, step.speed_mps)))
     for control, change in zip(Controls._fields, np.abs(changes).mean(axis=0), strict=True):
         sheet.note(f"compression's mean effect on {control}", name, change)
+    return recorded.path
 
 
 def _pass(track: Track, settings: Settings, controls: Sequence[Controls]) -> Pass:

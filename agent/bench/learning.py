@@ -1,7 +1,7 @@
 """Inference and training, against the plain Keras ways."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -47,20 +47,17 @@ def time_learning(sheet: Sheet, runs: Sequence[Path], frames: int) -> None:
         images, labels = examples.batch(np.arange(config.batch_size * steps) % len(examples))
         arrays = [images.astype(np.float32), labels[:, SPEED, None]], labels[:, [STEERING, THROTTLE]]
 
-        def step_s(fit: Callable[[Callable[..., None]], object]) -> float:
-            """The median, which leaves out starting, tracing and validating."""
-            times: list[float] = []
-            fit(lambda *_, **logs: times.append(time.perf_counter()))
-            return float(np.median(np.diff(times)))
+        ends_s: list[float] = []
 
-        def ours(tick: Callable[..., None]) -> None:
+        def tick(*_: object, **logs: object) -> None:
+            ends_s.append(time.perf_counter())
+
+        ticking = keras.callbacks.LambdaCallback(on_train_batch_end=tick)
+        for _ in range(ROUNDS):
             trainer.fit(examples, examples, trainer.step + steps, tick)
-
-        def theirs(tick: Callable[..., None]) -> None:
-            ticking = keras.callbacks.LambdaCallback(on_train_batch_end=tick)
             baseline.fit(*arrays, config.batch_size, verbose=0, callbacks=[ticking])
-
-        steps_s = np.median([(step_s(ours), step_s(theirs)) for _ in range(ROUNDS)], axis=0)
+    # Medians within each turn leave out starting, tracing and validating.
+    steps_s = np.median(np.median(np.diff(np.reshape(ends_s, (ROUNDS, 2, steps))), axis=2), axis=0)
     ours_per_s, plain_per_s = (config.batch_size / steps_s).tolist()
     target = 1 if fastest_precision() == "float32" else 2
     sheet.compare("training from disk / float32 fit in memory", "all", ours_per_s, plain_per_s, target)

@@ -55,15 +55,25 @@ def demonstrations(generated: Sequence[Track]) -> list[Task]:
     ]  # fmt: skip
 
 
+def race_demonstrations(generated: Sequence[Track]) -> list[Task]:
+    """Fewer frames of more tracks, and nearer the line: a racer errs mostly in reading bends that are new to it."""
+    chance = random.Random(1)
+    return demonstrations([]) + [
+        Task(track.locator, "teacher", laps=MANY_LAPS, seed=seed, opponents=int(seed % 6 == 0),
+             condition=_any(chance, 0.75), noise=0.7, scatter_s=6.1, max_steps=1000, keep_every=5)
+        for seed, track in enumerate(generated)
+    ]  # fmt: skip
+
+
 def corrections(round_number: int, generated: Sequence[Track]) -> list[Task]:
     """The model itself, on a share of the installed tracks and on generated ones that it has not seen."""
     chance = random.Random(round_number)
     installed = installed_training_tracks()[round_number % 2 :: 2]
     drives = [(track, min(_lap_steps(track), 1100 if track.category == "road" else 250), 0) for track in installed]
-    drives += [(track, 500, int(index % 4 == 0)) for index, track in enumerate(generated)]
+    drives += [(track, 600, int(index % 6 == 0)) for index, track in enumerate(generated)]
     return [
         Task(track.locator, laps=MANY_LAPS, seed=1000 * round_number + index, opponents=opponents,
-             condition=_any(chance), max_steps=steps)
+             condition=_any(chance, 0.75), max_steps=steps, keep_every=2)
         for index, (track, steps, opponents) in enumerate(drives)
     ]  # fmt: skip
 
@@ -76,5 +86,5 @@ def _dim(chance: random.Random) -> Condition:
     return "night" if chance.random() < 0.5 else "rain"
 
 
-def _any(chance: random.Random) -> Condition:
-    return "day" if chance.random() < 0.65 else _dim(chance)
+def _any(chance: random.Random, day_share: float = 0.65) -> Condition:
+    return "day" if chance.random() < day_share else _dim(chance)

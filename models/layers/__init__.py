@@ -2,7 +2,8 @@
 
 import keras
 
-from models.layers.governors import CarGate, Governor, RaceGovernor
+from models.layers.folding import Fold, Unfold
+from models.layers.governors import CarGate, Governor, RaceGovernor, SureLimit
 from models.layers.mirror import MirrorMean, WithMirror
 from models.layers.vision import (
     Anywhere,
@@ -15,8 +16,8 @@ from models.layers.vision import (
 )
 
 __all__ = [
-    "Anywhere", "CarGate", "ChannelSum", "Governor", "MirrorMean", "PatchConv2D", "PositionGain", "RaceGovernor",
-    "Standardise", "Tensor", "WeightedGlobalPooling", "WithMirror",
+    "Anywhere", "CarGate", "ChannelSum", "Fold", "Governor", "MirrorMean", "PatchConv2D", "PositionGain",
+    "RaceGovernor", "Standardise", "SureLimit", "Tensor", "Unfold", "WeightedGlobalPooling", "WithMirror",
 ]  # fmt: skip
 
 for name in set(__all__) - {"Tensor"}:

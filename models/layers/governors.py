@@ -10,6 +10,21 @@ from models.layers.vision import Tensor
 
 PACE_SCALE_MPS = 10.0
 THROTTLE_PER_MPS = 0.3
+# Log paces of 8 to 92 m/s. For each, `attention-race` gives the odds that the road's limit is higher.
+RUNG = 0.056
+LADDER = (0.59 + RUNG * np.arange(32)).astype(np.float32)
+
+
+class SureLimit(keras.layers.Layer):
+    """The log pace at which the ladder's logits fall to `logit`: the limit is that likely to be higher."""
+
+    def __init__(self, logit: float, **options: Any) -> None:
+        super().__init__(**options)
+        self._logit = logit
+
+    def call(self, logits: Tensor) -> Tensor:
+        rungs = ops.sum(ops.sigmoid(2 * (logits - self._logit)), axis=-1, keepdims=True)
+        return float(LADDER[0]) + RUNG * (rungs - 0.5)
 
 
 class CarGate(keras.layers.Layer):

@@ -1,0 +1,52 @@
+"""The `attention-race` network. Its `ladder` output holds the logit that the road allows each of 32 speeds."""
+
+from keras import layers
+
+from models.blocks import attend, convolve, dense, dense_layers, detect_car
+from models.config import NetworkConfig
+from models.layers import (
+    CarGate,
+    Fold,
+    MirrorMean,
+    PatchConv2D,
+    RaceGovernor,
+    Standardise,
+    SureLimit,
+    Tensor,
+    Unfold,
+    WithMirror,
+)
+from models.layers.governors import LADDER
+from preprocessing.inputs import SIDE
+
+PATCH_PX = 8
+SURE_LOGIT = 1.5
+LIMITS_MPS = [50.0]
+AIMS_MPS = [52.5]
+
+
+def race_outputs(image: Tensor, speed: Tensor, config: NetworkConfig, mirror: bool) -> dict[str, Tensor]:
+    """Outside training, every output is the mean of the answers for the image and for its mirror image."""
+    # Half a patch past the middle, so that patches tile each half.
+    halves = Standardise()(Fold((SIDE + PATCH_PX) // 2, axis=0)(image))
+    x = PatchConv2D(48, PATCH_PX, PATCH_PX, activation="relu", kernel_initializer="he_normal")(halves)
+    x = convolve(convolve(x, 32, 3, 1, "same"), 64, 3, 2, "same")
+    x = convolve(x, 64, 3, 1, "same", name="features")
+    rows, columns = x.shape[1:3]
+    outputs: dict[str, Tensor] = {}
+    x = attend(WithMirror(mirror)(Unfold(rows)(x)), False, outputs)
+    outputs["car_logit"] = detect_car(x)
+    # Folded into channels, so that a filter sees both edges of the road at one distance.
+    x = layers.Flatten()(convolve(convolve(Fold(columns, axis=-1)(x), 96, 3, 2, "same"), 64, 3, 1, "same"))
+    hidden = dense_layers(x, WithMirror(mirror, dtype="float32")(speed), [128, 96, 64], config)
+    paces = dense(hidden[0], 96)
+    outputs["ladder"], outputs["car"] = dense(paces, len(LADDER), None, start=0), dense(paces, 1, None, start=1.6)
+    outputs["signal"] = dense(hidden[-1], 1, activation=None, start=0)
+
+    signs = {"signal": [-1.0], "branch": [-1.0, 1.0]}
+    outputs = {name: MirrorMean(mirror, signs.get(name, [1.0]), dtype="float32")(x) for name, x in outputs.items()}
+    limit = SureLimit(SURE_LOGIT, dtype="float32")(outputs["ladder"])
+    outputs["log_paces"] = layers.Concatenate(dtype="float32")([limit, outputs.pop("car")])
+    gated = CarGate(dtype="float32")([outputs["log_paces"], outputs["car_logit"]])
+    controls = RaceGovernor(LIMITS_MPS, AIMS_MPS, dtype="float32")([outputs.pop("signal"), gated, speed])
+    return {**outputs, "controls": controls}
