@@ -20,9 +20,14 @@ from models.layers.governors import LADDER
 from preprocessing.inputs import SIDE
 
 PATCH_PX = 8
-SURE_LOGIT = 1.5
-LIMITS_MPS = [50.0]
-AIMS_MPS = [52.5]
+# The rest were chosen on tracks outside `paper-test`, which the model card lists.
+SURE_LOGIT = 0.5
+# At even odds, boards and kerbs pass for a car several times a lap.
+CAR_LOGIT = 2.0
+# The pace for each predicted limit. Most is held back around 65 m/s, where the car cannot brake any harder for a
+# slow bend that it saw late.
+LIMITS_MPS = [15.0, 25.0, 35.0, 50.0, 65.0, 79.0, 87.0]
+AIMS_MPS = [14.5, 24.0, 32.0, 41.5, 54.0, 70.0, 100.0]
 
 
 def race_outputs(image: Tensor, speed: Tensor, config: NetworkConfig, mirror: bool) -> dict[str, Tensor]:
@@ -47,6 +52,7 @@ def race_outputs(image: Tensor, speed: Tensor, config: NetworkConfig, mirror: bo
     outputs = {name: MirrorMean(mirror, signs.get(name, [1.0]), dtype="float32")(x) for name, x in outputs.items()}
     limit = SureLimit(SURE_LOGIT, dtype="float32")(outputs["ladder"])
     outputs["log_paces"] = layers.Concatenate(dtype="float32")([limit, outputs.pop("car")])
-    gated = CarGate(dtype="float32")([outputs["log_paces"], outputs["car_logit"]])
+    sure_of_car = layers.Rescaling(1, -CAR_LOGIT, dtype="float32")(outputs["car_logit"])
+    gated = CarGate(dtype="float32")([outputs["log_paces"], sure_of_car])
     controls = RaceGovernor(LIMITS_MPS, AIMS_MPS, dtype="float32")([outputs.pop("signal"), gated, speed])
     return {**outputs, "controls": controls}
