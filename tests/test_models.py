@@ -168,11 +168,11 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from models import training
 from models.config import *
-from models.examples import Examples
+from models.examples import MIRRORED_SIGNS, Examples
 training.fastest_precision = lambda: "float32"
 chance, examples, losses = np.random.default_rng(0), Examples(), []
 images = chance.integers(0, 256, (8, 200, 200, 3), np.uint8)
-examples.extend([Examples.compress(each) for each in images], chance.random((8, 12)))
+examples.extend([Examples.compress(each) for each in images], chance.random((8, len(MIRRORED_SIGNS))))
 for strategy in (tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]), None):
     trainer = training.Trainer(NetworkConfig(), TrainingConfig(steps=4, batch_size=8), strategy=strategy)
     trainer.fit(examples, examples)
