@@ -42,13 +42,15 @@ class Recording:
         return map(jpeg.decode, compress(read_jpegs(self.path), chosen))
 
     def for_racing(self, chosen: NDArray[np.bool_]) -> tuple[Floats, Iterator[Callable[[], Image] | None]]:
-        """The labels with the coach's in place of the teacher's, and for each step a call that draws its road."""
+        """A racer's labels, the coach's in place of the teacher's, and for each step a call that draws its road."""
         run, labels = read_run(self.path), self.labels[chosen]
         steps, view = list(compress(run.steps, chosen)), RoadView(run.road, run.header.camera)
+        coach = Coach(run.road)
         if self.header.demonstrates == "label":
-            coach = Coach(run.road)
             labels[:, STEERING] = [coach.controls(step, 0).steering for step in steps]
             labels[:, ROAD_PACE] = [coach.road_pace_mps(step) for step in steps]
+        ahead = coach.preview(run.column("station_m")[chosen])
+        labels = np.column_stack([labels, ahead, np.full(len(steps), run.road.width_m)]).astype(np.float32)
         return labels, (partial(view, step) for step in steps)
 
 

@@ -21,18 +21,23 @@ SPEED, STEERING, THROTTLE, ROAD_PACE, CAR_PACE = range(5)
 # at three distances ahead, and the nearness of the car ahead.
 SIDE_TARGETS = slice(5, 11)
 MIRRORED_SIGNS = np.array([1, -1, 1, 1, 1, -1, -1, -1, -1, -1, 1], np.float32)
-# A batch's labels end with the road maps, for racing: the share of each cell that is road, and that is far road.
-ROAD_MAP = slice(11, None)
+# A racer's labels go on: the bends and then the limits at these distances ahead, and the road's width in metres.
+PREVIEW_M = (10, 20, 32, 45, 60, 78, 100, 130)
+PREVIEW, WIDTH = slice(11, 27), 27
+RACER_SIGNS = np.r_[MIRRORED_SIGNS, np.repeat(np.array([-1, 1], np.float32), (len(PREVIEW_M), len(PREVIEW_M) + 1))]
+# In a batch they end with the road maps: the share of each cell that is road, and that is far road.
+ROAD_MAP = slice(28, None)
 MAP_CELL_PX, MAP_SHAPE = 8, (26, 26, 2)
 JPEG_QUALITY = 92
 
 
 class Examples:
     def __init__(self, racing: bool = False) -> None:
-        self.racing = racing
+        """With `racing`, examples have a racer's labels and a road map."""
+        self.racing, self._signs = racing, RACER_SIGNS if racing else MIRRORED_SIGNS
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115  (closed by `close`)
         self._lock = threading.Lock()
-        self._parts = [(np.zeros((0, 2), np.int64), np.zeros((0, len(MIRRORED_SIGNS)), np.float32))]
+        self._parts = [(np.zeros((0, 2), np.int64), np.zeros((0, len(self._signs)), np.float32))]
 
     def __len__(self) -> int:
         return len(self._table()[0])
@@ -75,7 +80,7 @@ class Examples:
         else:
             mirrored = chance.random(len(indices)) < 0.5
             augment(map(jpeg.decode, stored), mirrored, chance, images)
-            labels[mirrored] *= MIRRORED_SIGNS
+            labels[mirrored] *= self._signs
         if self.racing:
             maps = np.stack([np.frombuffer(each[-math.prod(MAP_SHAPE) :], np.uint8) for each in stored])
             cells = maps.reshape(-1, *MAP_SHAPE)

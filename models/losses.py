@@ -34,6 +34,9 @@ def loss(outputs: dict[str, Tensor], labels: Tensor, config: TrainingConfig) -> 
     total += used[1] * throttle
     if "side" in outputs:
         total += 0.5 * ops.mean(_soft_size(outputs["side"] - labels[:, examples.SIDE_TARGETS]), axis=-1)
+    if "preview" in outputs:
+        total += 1.2 * ops.mean(_soft_size(outputs["preview"] - labels[:, examples.PREVIEW]), axis=-1)
+        total += 0.05 * _soft_size(outputs["width_m"][:, 0] - labels[:, examples.WIDTH])
     if "road_map" in outputs:
         logits = unfold(tf.nn.depth_to_space(ops.cast(outputs["road_map"], "float32"), 2), examples.MAP_SHAPE[1])
         shares = ops.reshape(labels[:, examples.ROAD_MAP], (-1, *examples.MAP_SHAPE))

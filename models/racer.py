@@ -11,6 +11,7 @@ from models.layers import (
     PatchConv2D,
     RaceGovernor,
     Standardise,
+    SteeringCap,
     SureLimit,
     Tensor,
     Unfold,
@@ -20,14 +21,19 @@ from models.layers.governors import LADDER
 from preprocessing.inputs import SIDE
 
 PATCH_PX = 8
+DROPOUT = 0.1
+TYPICAL_WIDTH_M = 13.0
 # The rest were chosen on tracks outside `paper-test`, which the model card lists.
-SURE_LOGIT = 0.5
+SURE_LOGIT = 1.0
 # At even odds, boards and kerbs pass for a car several times a lap.
 CAR_LOGIT = 2.0
 # The pace for each predicted limit. Most is held back around 65 m/s, where the car cannot brake any harder for a
 # slow bend that it saw late.
 LIMITS_MPS = [15.0, 25.0, 35.0, 50.0, 65.0, 79.0, 87.0]
-AIMS_MPS = [14.5, 24.0, 32.0, 41.5, 54.0, 70.0, 100.0]
+AIMS_MPS = [15.0, 25.0, 34.0, 44.0, 59.0, 80.0, 100.0]
+# A wider road leaves more room for error, so each metre raises the log pace by this much.
+ROOM_PER_M = 0.012
+STEERING_CAP = (1.0, 1.2, 76.0)
 
 
 def race_outputs(image: Tensor, speed: Tensor, config: NetworkConfig, mirror: bool) -> dict[str, Tensor]:
@@ -43,16 +49,20 @@ def race_outputs(image: Tensor, speed: Tensor, config: NetworkConfig, mirror: bo
     outputs["car_logit"] = detect_car(x)
     # Folded into channels, so that a filter sees both edges of the road at one distance.
     x = layers.Flatten()(convolve(convolve(Fold(columns, axis=-1)(x), 96, 3, 2, "same"), 64, 3, 1, "same"))
-    hidden = dense_layers(x, WithMirror(mirror, dtype="float32")(speed), [128, 96, 64], config)
+    hidden = dense_layers(layers.Dropout(DROPOUT)(x), WithMirror(mirror, dtype="float32")(speed), [128, 96, 64], config)
     paces = dense(hidden[0], 96)
     outputs["ladder"], outputs["car"] = dense(paces, len(LADDER), None, start=0), dense(paces, 1, None, start=1.6)
+    outputs["width"] = dense(hidden[0], 1, activation=None, start=0)
     outputs["signal"] = dense(hidden[-1], 1, activation=None, start=0)
 
     signs = {"signal": [-1.0], "branch": [-1.0, 1.0]}
     outputs = {name: MirrorMean(mirror, signs.get(name, [1.0]), dtype="float32")(x) for name, x in outputs.items()}
-    limit = SureLimit(SURE_LOGIT, dtype="float32")(outputs["ladder"])
-    outputs["log_paces"] = layers.Concatenate(dtype="float32")([limit, outputs.pop("car")])
-    sure_of_car = layers.Rescaling(1, -CAR_LOGIT, dtype="float32")(outputs["car_logit"])
-    gated = CarGate(dtype="float32")([outputs["log_paces"], sure_of_car])
+    outputs["width_m"] = layers.Rescaling(2, TYPICAL_WIDTH_M, dtype="float32")(outputs.pop("width"))
+    limit, car = SureLimit(SURE_LOGIT, dtype="float32")(outputs["ladder"]), outputs.pop("car")
+    outputs["log_paces"] = layers.Concatenate(dtype="float32")([limit, car])
+
+    room = layers.Rescaling(ROOM_PER_M, -ROOM_PER_M * TYPICAL_WIDTH_M, dtype="float32")(outputs["width_m"])
+    paces = layers.Concatenate(dtype="float32")([layers.Add(dtype="float32")([limit, room]), car])
+    gated = CarGate(CAR_LOGIT, dtype="float32")([paces, outputs["car_logit"]])
     controls = RaceGovernor(LIMITS_MPS, AIMS_MPS, dtype="float32")([outputs.pop("signal"), gated, speed])
-    return {**outputs, "controls": controls}
+    return {**outputs, "controls": SteeringCap(*STEERING_CAP, dtype="float32")([controls, paces, speed])}

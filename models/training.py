@@ -161,7 +161,7 @@ class Trainer:
         return float(_in_batches(self._assess, examples, indices).mean())
 
     def _state(self) -> list[keras.Variable]:
-        return [*self._trained.weights, *self._optimiser.variables]
+        return [*self._trained.variables, *self._optimiser.variables]
 
     def _save(self) -> None:
         if self._checkpoint:
@@ -194,10 +194,14 @@ def _with_training_outputs(model: keras.Model) -> keras.Model:
     """Asking the first dense layer where the road goes gives it far more to learn from than two controls do."""
     if not any(layer.name == "fc1" for layer in model.layers):
         return model
-    count = columns.SIDE_TARGETS.stop - columns.SIDE_TARGETS.start
-    side = keras.layers.Dense(count, kernel_initializer="zeros", dtype="float32")(model.get_layer("fc1").output)
-    outputs = {**model.output, "side": side}
+
+    def guess(targets: slice) -> Tensor:
+        head = keras.layers.Dense(targets.stop - targets.start, kernel_initializer="zeros", dtype="float32")
+        return head(model.get_layer("fc1").output)
+
+    outputs = {**model.output, "side": guess(columns.SIDE_TARGETS)}
     if "ladder" in outputs:
+        outputs["preview"] = guess(columns.PREVIEW)
         # Two by two cells of the road map for each of the features' cells.
         paint = keras.layers.Conv2D(4 * columns.MAP_SHAPE[-1], 1, kernel_initializer="zeros")
         outputs["road_map"] = paint(model.get_layer("features").output)

@@ -134,14 +134,15 @@ def test_the_attention_papers_optimiser_and_loss_lower_the_error(examples):
     assert np.abs(trainer.model().get_layer(index=-1).get_weights()[0]).sum() > 0
 
 
-def test_interrupted_training_resumes_to_the_same_weights(laps, tmp_path, monkeypatch):
+@pytest.mark.parametrize("network", ["pilotnet", "attention-race"])  # the second's dropout has a state
+def test_interrupted_training_resumes_to_the_same_weights(network, laps, tmp_path, monkeypatch):
     def stop(what, done, total):
         seen.append((what, done))
         if (what, done) == ("Training", 7) and len(seen) < 12:
             raise KeyboardInterrupt
 
     monkeypatch.setattr("models.training.CHECKPOINT_EVERY_S", 0)
-    seen, plan = [], Plan("cropped", NetworkConfig(name="pilotnet"), SMALL)
+    seen, plan = [], Plan("cropped", NetworkConfig(name=network), SMALL)
     with pytest.raises(KeyboardInterrupt):
         train([laps], tmp_path / "resumed.keras", plan, Workers(progress=stop))
     assert not (tmp_path / "resumed.keras").exists()
@@ -211,7 +212,7 @@ def test_visualbackprop_marks_the_only_thing_in_the_picture():
         assert 35 <= y <= 75 and 125 <= x <= 165 and (heat.min(), heat.max()) == (0, 1)
 
 
-@pytest.mark.parametrize(("version", "taper"), [(1, 0), (2, 0.5), (3, 0.5)])
+@pytest.mark.parametrize(("version", "taper"), [(1, 0), (2, 0.5), (3, 0.5), (4, 0.5)])
 def test_every_format_always_opens(version, taper):
     path = FIXTURES / f"model-format-{version}.keras"
     assert (read_card(path).format_version, read_card(path).input.areas[0].taper) == (version, taper)

@@ -17,14 +17,14 @@ from models import examples as columns
 from models import saving
 from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
-from models.layers import Fold, MirrorMean, RaceGovernor, SureLimit, Unfold, WithMirror
+from models.layers import CarGate, Fold, MirrorMean, RaceGovernor, SteeringCap, SureLimit, Unfold, WithMirror
 from models.layers.governors import LADDER
 from models.losses import map_loss
 from models.networks import build
 from models.policy import Policy
 from models.visualbackprop import VisualBackProp
 from preprocessing.inputs import Input
-from torcs_bridge import Camera, Settings, Simulator
+from torcs_bridge import Camera, Settings, Simulator, survey
 
 RACE = NetworkConfig(name="attention-race")
 
@@ -92,6 +92,33 @@ def test_the_governor_follows_its_curve_unless_a_car_allows_less():
     assert throttles == pytest.approx(np.tanh(0.3 * (np.array([10, 30, 60, 30]) - speeds_mps[:, 0])), abs=1e-4)
 
 
+def test_a_car_counts_only_above_the_gates_logit():
+    gated = CarGate(2)([np.ones((3, 2), "float32"), np.array([[0], [2], [5]], "float32")])
+    assert np.array(gated).tolist() == [[1, 5], [1, 1], [1, 1]]
+
+
+def test_steering_is_capped_only_above_the_limit_and_never_in_training():
+    controls = np.array([[0.6, -1], [0.6, -1], [-0.6, -1], [0.1, -1], [1, 1]], "float32")
+    speeds_mps = np.array([[20], [20], [20], [20], [0]], "float32")
+    log_paces = np.log1p(np.array([[20, 1], [16, 90], [10, 90], [10, 90], [10, 90]], "float32") / 10)
+    cap = SteeringCap(1, 1.5, 70)
+    expected = np.c_[[0.6, 0.4, -0.2, 0.1, 1], controls[:, 1]]
+    assert np.array(cap([controls, log_paces, speeds_mps])) == pytest.approx(expected, abs=1e-5)
+    assert np.array_equal(cap([controls, log_paces, speeds_mps], training=True), controls)
+
+
+def test_the_preview_shows_each_bend_on_its_side_and_wraps_round_the_lap():
+    road = survey("e-track-5")
+    coach, count = Coach(road), len(columns.PREVIEW_M)
+    preview = coach.preview(road.stations_m)
+    assert preview.shape[1] == columns.PREVIEW.stop - columns.PREVIEW.start
+    assert coach.preview(road.stations_m + road.length_m) == pytest.approx(preview, abs=1e-6)
+    for column, ahead_m in ((0, 5), (count - 1, 115)):
+        bends = np.roll(road.curvature_per_m, -round(ahead_m / road.spacing_m))
+        assert np.corrcoef(preview[:, column], bends)[0, 1] > 0.95
+    assert np.corrcoef(preview[:, -1], np.roll(coach.speeds_mps, -round(130 / road.spacing_m)))[0, 1] > 0.95
+
+
 def test_the_limit_can_be_driven_and_is_a_tenth_faster():
     with Simulator("e-track-3", Settings(camera=None)) as simulator:
         car = simulator.reset().car
@@ -113,7 +140,7 @@ def test_the_projected_road_is_where_the_asphalt_is_drawn():
         assert green[road].mean() < 0.03 < 0.2 < green[~road].mean()
 
 
-def test_road_maps_are_mirrored_with_their_images(laps):
+def test_road_maps_and_previews_are_mirrored_with_their_images(laps):
     (recording,) = load_recordings([laps / "eroad.mcap"])
     with closing(Examples(racing=True)) as examples:
         add_examples(examples, [(recording, recording.kept)], Input.boxed("cropped", (640, 370)))
@@ -121,9 +148,12 @@ def test_road_maps_are_mirrored_with_their_images(laps):
         _, labels = examples.batch(np.full(20, 120), np.random.default_rng(0))
     assert plain[columns.ROAD_PACE] > recording.labels[120, columns.ROAD_PACE]
     road = plain[columns.ROAD_MAP].reshape(columns.MAP_SHAPE)
+    bends, limits = np.split(plain[columns.PREVIEW], 2)
     for label in labels:
-        expected = road if label[columns.STEERING] == plain[columns.STEERING] else road[:, ::-1]
-        assert np.array_equal(label[columns.ROAD_MAP], expected.ravel())
+        sign = 1 if label[columns.STEERING] == plain[columns.STEERING] else -1
+        assert np.array_equal(label[columns.ROAD_MAP], road[:, ::sign].ravel())
+        assert np.array_equal(label[columns.PREVIEW], np.r_[sign * bends, limits])
+        assert label[columns.WIDTH] == pytest.approx(survey("eroad").width_m)
     assert not np.array_equal(road, road[:, ::-1])
 
 

@@ -13,6 +13,7 @@ from torcs_bridge.speed_plan import COMFORTABLE, Grip, plan_speeds_mps
 from torcs_bridge.state import Controls, Telemetry
 from tracks import Road
 from tracks.racing_line import EDGE_MARGIN_M, curvature_per_m, racing_offsets_m
+from tracks.road import Floats
 
 WHEELBASE_M = 2.64
 STEERING_LOCK_RAD = math.radians(21)
@@ -51,12 +52,15 @@ class Pilot:
         self.offsets_m = racing_offsets_m(road, margin_m)
         line_xy = road.beside(self.offsets_m)
         curvature = curvature_per_m(line_xy)
-        self.speeds_mps = plan_speeds_mps(road, line_xy, curvature, grip)
+        self.speeds_mps = self._refine(plan_speeds_mps(road, line_xy, curvature, grip))
         # Plain lists: indexing them is several times faster than indexing arrays.
         self._line_xy, self._normal_rad = line_xy.tolist(), (road.heading_rad + math.pi / 2).tolist()
         self._curvature, self._speeds, self._offsets = (
             values.tolist() for values in (curvature, self.speeds_mps, self.offsets_m)
         )
+
+    def _refine(self, planned_mps: Floats) -> Floats:
+        return planned_mps
 
     def controls(self, car: Pose, pace_mps: float, shift_m: float = 0) -> Controls:
         """Pursue the racing line, moved left by `shift_m`, at the given pace."""

@@ -10,6 +10,7 @@ from models.layers.vision import Tensor
 
 PACE_SCALE_MPS = 10.0
 THROTTLE_PER_MPS = 0.3
+SLIP_STEERING = 0.025  # what the front tyres' slip takes at any speed
 # Log paces of 8 to 92 m/s. For each, `attention-race` gives the odds that the road's limit is higher.
 RUNG = 0.056
 LADDER = (0.59 + RUNG * np.arange(32)).astype(np.float32)
@@ -28,11 +29,15 @@ class SureLimit(keras.layers.Layer):
 
 
 class CarGate(keras.layers.Layer):
-    """Lifts the last log pace, that of the car ahead, out of reach unless that car is more likely there than not."""
+    """Lifts the last log pace, that of the car ahead, out of reach unless that car's logit is above `logit`."""
+
+    def __init__(self, logit: float = 0.0, **options: Any) -> None:
+        super().__init__(**options)
+        self._logit = logit
 
     def call(self, inputs: list[Tensor]) -> Tensor:
         log_paces, car_logit = inputs
-        return ops.concatenate([log_paces[:, :-1], log_paces[:, -1:] + 2 * ops.relu(-car_logit)], axis=-1)
+        return ops.concatenate([log_paces[:, :-1], log_paces[:, -1:] + 2 * ops.relu(self._logit - car_logit)], axis=-1)
 
 
 class Governor(keras.layers.Layer):
@@ -45,7 +50,7 @@ class Governor(keras.layers.Layer):
     def call(self, inputs: list[Tensor]) -> Tensor:
         signal, log_paces, speed_mps = inputs
         steering = signal * 10 / (10 + ops.abs(speed_mps))
-        pace_mps = ops.min(self._aims_mps(PACE_SCALE_MPS * (ops.exp(log_paces) - 1)), axis=-1, keepdims=True)
+        pace_mps = ops.min(self._aims_mps(_paces_mps(log_paces)), axis=-1, keepdims=True)
         return ops.tanh(ops.concatenate([steering, THROTTLE_PER_MPS * (pace_mps - speed_mps)], axis=-1))
 
     def _aims_mps(self, paces_mps: Tensor) -> Tensor:
@@ -64,3 +69,28 @@ class RaceGovernor(Governor):
     def _aims_mps(self, paces_mps: Tensor) -> Tensor:
         road_mps = ops.sum(ops.relu(paces_mps[:, :1] - self._knees_mps) * self._bends, axis=-1, keepdims=True)
         return ops.concatenate([road_mps, paces_mps[:, -1:]], axis=-1)
+
+
+class SteeringCap(keras.layers.Layer):
+    """Above the road's limit, keeps the steering to what the tyres can give while they brake.
+
+    More lock only makes the car slide, and its stability control then lets go of the brake.
+    """
+
+    def __init__(self, from_share: float, to_share: float, steering_m2ps2: float, **options: Any) -> None:
+        """The cap, `steering_m2ps2` over speed squared, eases in between those two shares of the limit."""
+        super().__init__(**options)
+        self._from, self._to, self._steering = from_share, to_share, steering_m2ps2
+
+    def call(self, inputs: list[Tensor], training: bool = False) -> Tensor:
+        controls, log_paces, speed_mps = inputs
+        if training:  # the cap would hide the steering's errors from the loss
+            return controls
+        excess = (speed_mps / _paces_mps(log_paces[:, :1]) - self._from) / (self._to - self._from)
+        steering, most = controls[:, :1], SLIP_STEERING + self._steering / ops.maximum(ops.square(speed_mps), 1)
+        capped = ops.minimum(ops.maximum(steering, -most), most)
+        return ops.concatenate([steering + ops.clip(excess, 0, 1) * (capped - steering), controls[:, 1:]], axis=-1)
+
+
+def _paces_mps(log_paces: Tensor) -> Tensor:
+    return PACE_SCALE_MPS * (ops.exp(log_paces) - 1)
