@@ -13,13 +13,13 @@ from agent.training import Plan, train
 from models.config import NetworkConfig, TrainingConfig
 from preprocessing.inputs import Kind
 
-GENERATED: dict[Kind, int] = {"merged": 1280, "cropped": 280, "resized": 280}
+GENERATED: dict[Kind, int] = {"merged": 960, "cropped": 280, "resized": 280}
 GENERATED_A_ROUND = 36
 PLANS: dict[Kind, Plan] = {
     "merged": Plan(
         "merged",
         NetworkConfig(name="attention-race"),
-        TrainingConfig(steps=29_000, batch_size=128, learning_rate=0.003),
+        TrainingConfig(steps=24_000, batch_size=128, learning_rate=0.003),
         strip_width_px=200,
         overshoot_px=20,
         taper=0.55,
