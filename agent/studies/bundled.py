@@ -19,7 +19,7 @@ PLANS: dict[Kind, Plan] = {
     "merged": Plan(
         "merged",
         NetworkConfig(name="attention-race"),
-        TrainingConfig(steps=24_000, batch_size=128, learning_rate=0.003),
+        TrainingConfig(steps=20_000, batch_size=128, learning_rate=0.003),
         strip_width_px=200,
         overshoot_px=20,
         taper=0.55,
