@@ -27,10 +27,10 @@ TYPICAL_WIDTH_M = 13.0
 SURE_LOGIT = 1.0
 # At even odds, boards and kerbs pass for a car several times a lap.
 CAR_LOGIT = 2.0
-# The pace for each predicted limit. Most is held back around 65 m/s, where the car cannot brake any harder for a
-# slow bend that it saw late.
+# The pace for each predicted limit. Most is held back from 50 to 65 m/s, where the car cannot brake any harder
+# for a slow bend that it saw late.
 LIMITS_MPS = [15.0, 25.0, 35.0, 50.0, 65.0, 79.0, 87.0]
-AIMS_MPS = [15.0, 25.0, 34.0, 44.0, 59.0, 80.0, 100.0]
+AIMS_MPS = [16.5, 27.0, 36.0, 45.0, 59.0, 80.0, 100.0]
 # A wider road leaves more room for error, so each metre raises the log pace by this much.
 ROOM_PER_M = 0.012
 STEERING_CAP = (1.0, 1.2, 76.0)
