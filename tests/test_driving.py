@@ -135,11 +135,12 @@ def test_traffic_forces_braking_at_least_once_a_kilometre():
 
 
 def test_workers_give_the_same_results_and_the_steering_difference(tmp_path):
-    tasks = [Task(name, max_steps=30) for name in ("e-track-5", "dirt-1")]
+    # Long enough to get past the start, where the teacher swings from the grid to its line at full lock.
+    tasks = [Task(name, max_steps=60) for name in ("e-track-5", "dirt-1")]
     one, two = (
         [result | {"run": 0, "steps_per_s": 0} for result in evaluate(tasks, tmp_path / str(count), Workers(count))]
         for count in (1, 2)
     )
     assert one == two
     assert all(0 < result["steering_difference_per_frame"] < 0.2 and result["in_training"] for result in one)
-    assert one[0]["steering_difference_sum"] == pytest.approx(30 * one[0]["steering_difference_per_frame"])
+    assert one[0]["steering_difference_sum"] == pytest.approx(60 * one[0]["steering_difference_per_frame"])
