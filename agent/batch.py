@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
-from typing import TypeVar
 
 from agent.loop import Watcher
 from agent.runs.format import Step
@@ -13,8 +12,7 @@ from agent.task import Task
 from torcs_bridge import Observation, SimulatorError
 from torcs_bridge.settings import require_whole
 
-Outcome = TypeVar("Outcome")
-Job = Callable[[Task, Sequence[Watcher]], Outcome]
+type Job[Outcome] = Callable[[Task, Sequence[Watcher]], Outcome]
 Progress = Callable[[str, int, int], None]  # what, done, total
 
 ATTEMPTS = 3
@@ -35,7 +33,7 @@ class Workers:
         if self.count is not None:
             require_whole("Workers", self.count, 1, MAX_WORKERS)
 
-    def run(self, what: str, job: Job[Outcome], tasks: Sequence[Task]) -> list[Outcome]:
+    def run[Outcome](self, what: str, job: Job[Outcome], tasks: Sequence[Task]) -> list[Outcome]:
         """The job's outcome for each task, in order. If TORCS fails on some, the others still finish first."""
         if any(task.by_hand for task in tasks):
             # One window at a time, and no second attempt in place of a person's laps.
@@ -61,7 +59,7 @@ class Workers:
             )
         return [outcomes[index] for index in range(len(tasks))]
 
-    def _run_on_threads(
+    def _run_on_threads[Outcome](
         self, job: Job[Outcome], tasks: Sequence[Task]
     ) -> Iterator[tuple[int, Outcome | SimulatorError]]:
         """Threads suffice: TORCS is a process of its own, and inference and coding release the GIL."""
@@ -81,7 +79,7 @@ class Workers:
                 pool.shutdown(cancel_futures=True)
 
 
-def attempt(job: Job[Outcome], task: Task, watchers: Sequence[Watcher] = ()) -> Outcome | SimulatorError:
+def attempt[Outcome](job: Job[Outcome], task: Task, watchers: Sequence[Watcher] = ()) -> Outcome | SimulatorError:
     """Run a job again if TORCS dies or hangs under it."""
     had_output = task.out is not None and task.out.exists()
     for _ in range(ATTEMPTS - 1):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import tracks
-from agent.batch import ATTEMPTS, Job, Outcome, attempt
+from agent.batch import ATTEMPTS, Job, attempt
 from agent.task import Task
 from models.card import BUNDLED, locate
 from models.files import creating
@@ -18,7 +18,7 @@ RESULT_DEADLINE_S = 6 * 3600
 Files = dict[str, bytes]
 
 
-def run_on_cluster(
+def run_on_cluster[Outcome](
     address: str, job: Job[Outcome], tasks: Sequence[Task]
 ) -> Iterator[tuple[int, Outcome | SimulatorError]]:
     try:
@@ -68,7 +68,7 @@ def _pack(task: Task) -> tuple[Task, Files]:
     return replace(task, track=track.locator, origin=origin), files
 
 
-def _work(job: Job[Outcome], task: Task, files: Files) -> tuple[Outcome | SimulatorError, bytes | None]:
+def _work[Outcome](job: Job[Outcome], task: Task, files: Files) -> tuple[Outcome | SimulatorError, bytes | None]:
     with scratch_folder() as folder:
         for relative, content in files.items():
             (folder / relative).parent.mkdir(parents=True, exist_ok=True)

@@ -85,7 +85,7 @@ def save_video(pictures: Iterable[Image], path: Path, rate_hz: float) -> None:
         stream = container.add_stream("libx264", Fraction(rate_hz).limit_denominator(), options={"preset": "veryfast"})
         for number, picture in enumerate(pictures):
             if number == 0:
-                stream.height, stream.width = (side + side % 2 for side in picture.shape[:2])
+                stream.cctx.height, stream.cctx.width = (side + side % 2 for side in picture.shape[:2])
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
         container.mux(stream.encode())
 

@@ -52,7 +52,7 @@ def _keep_if_whole(path: Path) -> bool:
     try:
         if read_run(path).ending:
             return True
-    except (RunError, FileNotFoundError):
+    except RunError, FileNotFoundError:
         pass
     path.unlink(missing_ok=True)
     return False

@@ -55,4 +55,4 @@ class Policy:
 
 
 def unit_range(values: Floats) -> Floats:
-    return np.asarray((values - values.min()) / max(np.ptp(values), 1e-30))
+    return np.asarray((values - values.min()) / max(float(np.ptp(values)), 1e-30))

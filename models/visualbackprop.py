@@ -21,7 +21,7 @@ class VisualBackProp:
             raise ModelError("VisualBackProp needs a network with convolutions.")
         self._parts = 2 if any(isinstance(each, Fold) for each in model.layers) else 1
         self._activations = keras.Model(model.inputs, {each.name: each.output for each in self._layers})
-        self._mask = tf.function(self._trace_back)
+        self._mask = tf.function(self._trace_back, autograph=False)
 
     def __call__(self, image: Image, speed_mps: float) -> Floats:
         """A map over the input, from 0 to 1."""

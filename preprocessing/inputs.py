@@ -61,7 +61,7 @@ class Input:
             raise ValueError(f"A {self.kind} input cannot have {len(self.areas)} areas.")
 
     @classmethod
-    def boxed(cls, kind: Kind, frame_wh: tuple[int, int]) -> "Input":
+    def boxed(cls, kind: Kind, frame_wh: tuple[int, int]) -> Input:
         """The whole frame, or the road ahead."""
         width, height = frame_wh
         top = round(height * CROP_TOP_SHARE) if kind == "cropped" else 0

@@ -96,7 +96,7 @@ class TorcsProcess:
                 try:
                     self.channel.reply.acquire(POLL_S)
                     return
-                except (posix_ipc.BusyError, posix_ipc.SignalError):
+                except posix_ipc.BusyError, posix_ipc.SignalError:
                     if not self.alive:
                         raise SimulatorDied(self._describe_death()) from None
             raise SimulatorHung(f"TORCS gave no answer for {deadline_s:g} s while {self._doing}, and was ended.")

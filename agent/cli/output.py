@@ -47,7 +47,7 @@ def _cell(value: object) -> str:
 
 
 @contextmanager
-def progress() -> Iterator["Progress"]:
+def progress() -> Iterator[Progress]:
     """Bars on a terminal; elsewhere a line now and then. Meanwhile whatever a user's driver or a library
     prints goes to standard error too, so that it cannot spoil the JSON."""
     with redirect_stdout(sys.stderr), (_bars if sys.stderr.isatty() else _lines)() as show:
@@ -55,7 +55,7 @@ def progress() -> Iterator["Progress"]:
 
 
 @contextmanager
-def _lines() -> Iterator["Progress"]:
+def _lines() -> Iterator[Progress]:
     last = time.monotonic()
 
     def log(what: str, done: int, total: int) -> None:
@@ -68,7 +68,7 @@ def _lines() -> Iterator["Progress"]:
 
 
 @contextmanager
-def _bars() -> Iterator["Progress"]:
+def _bars() -> Iterator[Progress]:
     import rich.console
     import rich.progress
 
@@ -86,7 +86,7 @@ def _bars() -> Iterator["Progress"]:
 
 
 @contextmanager
-def workers(count: int | None, ray: str | None = None) -> Iterator["Workers"]:
+def workers(count: int | None, ray: str | None = None) -> Iterator[Workers]:
     from agent.batch import Workers
 
     with progress() as show:

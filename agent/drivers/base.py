@@ -26,7 +26,7 @@ class Driver(ABC):
     def close(self) -> None:  # noqa: B027  (optional)
         """Called after the last."""
 
-    def stand_in_for(self, driver: "Driver") -> None:
+    def stand_in_for(self, driver: Driver) -> None:
         """Take another driver's identity, to wrap it."""
         self.name, self.robot, self.model = driver.name, driver.robot, driver.model
         self.camera, self.rate_hz, self.demonstrates = driver.camera, driver.rate_hz, driver.demonstrates

@@ -85,5 +85,5 @@ class Roadside:
             border,
             {**border, **wall} if is_pit else None,
             barrier,
-            chance.random() < self._kerb_share,
+            bool(chance.random() < self._kerb_share),
         )

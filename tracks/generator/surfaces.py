@@ -64,7 +64,7 @@ class Surfaces:
         roads = usual, textures.road(chance, colour * chance.uniform(0.65, 1.35), lines), textures.shaded(chance, usual)
         run_off = textures.mottled(chance, colour * chance.choice([1, chance.uniform(0.75, 1.4)]), 0.05)
         has_edge_lines = any(place < 0.1 for place, *_ in lines)
-        shoulder = textures.border(chance, run_off, ground, 0 if has_edge_lines else chance.choice([0, 1, 1]))
+        shoulder = textures.border(chance, run_off, ground, 0 if has_edge_lines else int(chance.choice([0, 1, 1])))
         lined = [textures.border(chance, run_off, run_off, 0 if has_edge_lines else share) for share in (1, 0.5)]
         return Pavement(
             [self._add(picture, self._friction, 32, "discrete") for picture in roads],

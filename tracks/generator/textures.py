@@ -63,8 +63,8 @@ def markings(chance: np.random.Generator) -> list[tuple[float, float, float, tup
         inset, width = chance.uniform(0.008, 0.06), chance.uniform(0.008, 0.025)
         colour = YELLOW if chance.random() < 0.25 else WHITE
         lines += [(place, width, 1.0, colour) for place in (inset, 1 - inset)]
-    lanes = chance.choice([1, 2, 3], p=[0.5, 0.38, 0.12])
-    share, colour = chance.choice([0.25, 0.5, 1.0]), YELLOW if chance.random() < 0.15 else WHITE
+    lanes = int(chance.choice([1, 2, 3], p=[0.5, 0.38, 0.12]))
+    share, colour = float(chance.choice([0.25, 0.5, 1.0])), YELLOW if chance.random() < 0.15 else WHITE
     return lines + [(lane / lanes, 0.012, share, colour) for lane in range(1, lanes)]
 
 
