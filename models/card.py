@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from models.config import NetworkConfig, TrainingConfig
 from preprocessing.inputs import KINDS, Input
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 CARD, EXPORT = "card.json", "model.tflite"
 BUNDLED = Path(__file__).parent / "bundled"
 LARGEST_MEMBER_BYTES = 2**30

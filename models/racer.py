@@ -7,9 +7,10 @@ from models.config import NetworkConfig
 from models.layers import (
     CarGate,
     Fold,
+    Governor,
     MirrorMean,
     PatchConv2D,
-    RaceGovernor,
+    RoadPace,
     Standardise,
     SteeringCap,
     SureLimit,
@@ -27,10 +28,13 @@ TYPICAL_WIDTH_M = 13.0
 SURE_LOGIT = 1.0
 # At even odds, boards and kerbs pass for a car several times a lap.
 CAR_LOGIT = 2.0
-# The pace for each predicted limit. Most is held back from 50 to 65 m/s, where the car cannot brake any harder
-# for a slow bend that it saw late.
+# The pace for each predicted limit. Most is held back from 65 to 79 m/s: such a view can hide a slow bend, for which
+# the car cannot brake any harder. Wide roads keep more of their pace, as their long bends need it.
 LIMITS_MPS = [15.0, 25.0, 35.0, 50.0, 65.0, 79.0, 87.0]
-AIMS_MPS = [16.5, 27.0, 36.0, 45.0, 59.0, 80.0, 100.0]
+NARROW_MPS = [16.5, 27.0, 36.0, 44.0, 50.0, 56.0, 100.0]
+WIDE_MPS = [16.5, 27.0, 36.0, 45.0, 56.0, 76.0, 100.0]
+NARROW_TO_WIDE_M = [13.5, 14.5]
+EAGERNESS = 5.0
 # A wider road leaves more room for error, so each metre raises the log pace by this much.
 ROOM_PER_M = 0.012
 STEERING_CAP = (1.0, 1.2, 76.0)
@@ -62,7 +66,9 @@ def race_outputs(image: Tensor, speed: Tensor, config: NetworkConfig, mirror: bo
     outputs["log_paces"] = layers.Concatenate(dtype="float32")([limit, car])
 
     room = layers.Rescaling(ROOM_PER_M, -ROOM_PER_M * TYPICAL_WIDTH_M, dtype="float32")(outputs["width_m"])
-    paces = layers.Concatenate(dtype="float32")([layers.Add(dtype="float32")([limit, room]), car])
+    limit = layers.Add(dtype="float32")([limit, room])
+    pace_of = RoadPace(LIMITS_MPS, NARROW_MPS, WIDE_MPS, NARROW_TO_WIDE_M, EAGERNESS, dtype="float32")
+    paces = layers.Concatenate(dtype="float32")([pace_of([limit, outputs["width_m"], speed]), car])
     gated = CarGate(CAR_LOGIT, dtype="float32")([paces, outputs["car_logit"]])
-    controls = RaceGovernor(LIMITS_MPS, AIMS_MPS, dtype="float32")([outputs.pop("signal"), gated, speed])
-    return {**outputs, "controls": SteeringCap(*STEERING_CAP, dtype="float32")([controls, paces, speed])}
+    controls = Governor(dtype="float32")([outputs.pop("signal"), gated, speed])
+    return {**outputs, "controls": SteeringCap(*STEERING_CAP, dtype="float32")([controls, limit, speed])}

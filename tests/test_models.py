@@ -212,7 +212,7 @@ def test_visualbackprop_marks_the_only_thing_in_the_picture():
         assert 35 <= y <= 75 and 125 <= x <= 165 and (heat.min(), heat.max()) == (0, 1)
 
 
-@pytest.mark.parametrize(("version", "taper"), [(1, 0), (2, 0.5), (3, 0.5), (4, 0.5)])
+@pytest.mark.parametrize(("version", "taper"), [(1, 0), (2, 0.5), (3, 0.5), (4, 0.5), (5, 0.5)])
 def test_every_format_always_opens(version, taper):
     path = FIXTURES / f"model-format-{version}.keras"
     assert (read_card(path).format_version, read_card(path).input.areas[0].taper) == (version, taper)

@@ -17,7 +17,7 @@ from models import examples as columns
 from models import saving
 from models.config import NetworkConfig, TrainingConfig
 from models.examples import Examples
-from models.layers import CarGate, Fold, MirrorMean, RaceGovernor, SteeringCap, SureLimit, Unfold, WithMirror
+from models.layers import CarGate, Fold, MirrorMean, RaceGovernor, RoadPace, SteeringCap, SureLimit, Unfold, WithMirror
 from models.layers.governors import LADDER
 from models.losses import map_loss
 from models.networks import build
@@ -90,6 +90,14 @@ def test_the_governor_follows_its_curve_unless_a_car_allows_less():
     governor = RaceGovernor([20, 60, 80], [20, 40, 80])
     throttles = np.array(governor([np.zeros((4, 1), "float32"), np.log1p(paces_mps / 10), speeds_mps]))[:, 1]
     assert throttles == pytest.approx(np.tanh(0.3 * (np.array([10, 30, 60, 30]) - speeds_mps[:, 0])), abs=1e-4)
+
+
+def test_the_pace_follows_the_curve_of_the_width_and_only_a_shortfall_is_magnified():
+    widths_m, speeds_mps = np.array([[9, 11, 13, 20, 9], [70, 70, 70, 70, 37]], "float32")[..., None]
+    inputs = [np.full((5, 1), np.log1p(6), "float32"), widths_m, speeds_mps]
+    pace_of = RoadPace([20, 60], narrow_mps=[20, 40], wide_mps=[20, 56], widths_m=[10, 14], eagerness=5)
+    assert 10 * np.expm1(pace_of(inputs))[:, 0] == pytest.approx([40, 44, 52, 56, 37 + 5 * 3], abs=1e-3)
+    assert 10 * np.expm1(pace_of(inputs, training=True))[-1, 0] == pytest.approx(40, abs=1e-3)
 
 
 def test_a_car_counts_only_above_the_gates_logit():

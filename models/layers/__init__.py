@@ -3,7 +3,7 @@
 import keras
 
 from models.layers.folding import Fold, Unfold
-from models.layers.governors import CarGate, Governor, RaceGovernor, SteeringCap, SureLimit
+from models.layers.governors import CarGate, Governor, RaceGovernor, RoadPace, SteeringCap, SureLimit
 from models.layers.mirror import MirrorMean, WithMirror
 from models.layers.vision import (
     Anywhere,
@@ -17,8 +17,8 @@ from models.layers.vision import (
 
 __all__ = [
     "Anywhere", "CarGate", "ChannelSum", "Fold", "Governor", "MirrorMean", "PatchConv2D", "PositionGain",
-    "RaceGovernor", "Standardise", "SteeringCap", "SureLimit", "Tensor", "Unfold", "WeightedGlobalPooling",
-    "WithMirror",
+    "RaceGovernor", "RoadPace", "Standardise", "SteeringCap", "SureLimit", "Tensor", "Unfold",
+    "WeightedGlobalPooling", "WithMirror",
 ]  # fmt: skip
 
 for name in set(__all__) - {"Tensor"}:

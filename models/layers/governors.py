@@ -1,5 +1,6 @@
 """The layers that turn a network's steering signal and paces into controls."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -58,17 +59,44 @@ class Governor(keras.layers.Layer):
 
 
 class RaceGovernor(Governor):
-    """Its first pace is the road's limit, of which it takes what the line through `limits_mps` and `aims_mps` says."""
+    """Formats 2 to 4 hold this. Its first pace is the road's limit, of which it takes what one curve says."""
 
     def __init__(self, limits_mps: list[float], aims_mps: list[float], **options: Any) -> None:
         super().__init__(**options)
-        slopes = np.diff(aims_mps, prepend=0) / np.diff(limits_mps, prepend=0)
-        self._knees_mps = np.array([0, *limits_mps[:-1]], np.float32)
-        self._bends = np.diff(slopes, prepend=0).astype(np.float32)
+        self._curve = _curve(limits_mps, aims_mps)
 
     def _aims_mps(self, paces_mps: Tensor) -> Tensor:
-        road_mps = ops.sum(ops.relu(paces_mps[:, :1] - self._knees_mps) * self._bends, axis=-1, keepdims=True)
-        return ops.concatenate([road_mps, paces_mps[:, -1:]], axis=-1)
+        return ops.concatenate([self._curve(paces_mps[:, :1]), paces_mps[:, -1:]], axis=-1)
+
+
+class RoadPace(keras.layers.Layer):
+    """The log pace to aim for, from the road's log limit, its width and the speed."""
+
+    def __init__(
+        self,
+        limits_mps: list[float],
+        narrow_mps: list[float],
+        wide_mps: list[float],
+        widths_m: list[float],
+        eagerness: float,
+        **options: Any,
+    ) -> None:
+        """Between the two `widths_m` the narrow road's curve gives way to the wide one's.
+
+        A shortfall in speed counts `eagerness` times, so that the throttle stays open until the pace is reached.
+        """
+        super().__init__(**options)
+        self._narrow, self._wide = _curve(limits_mps, narrow_mps), _curve(limits_mps, wide_mps)
+        (self._narrow_m, self._wide_m), self._eagerness = widths_m, eagerness
+
+    def call(self, inputs: list[Tensor], training: bool = False) -> Tensor:
+        log_limit, width_m, speed_mps = inputs
+        limit_mps = _paces_mps(log_limit)
+        wideness = ops.clip((width_m - self._narrow_m) / (self._wide_m - self._narrow_m), 0, 1)
+        pace_mps = (1 - wideness) * self._narrow(limit_mps) + wideness * self._wide(limit_mps)
+        if not training:  # a throttle that is wide open has no gradient
+            pace_mps += (self._eagerness - 1) * ops.relu(pace_mps - speed_mps)
+        return ops.log(1 + pace_mps / PACE_SCALE_MPS)
 
 
 class SteeringCap(keras.layers.Layer):
@@ -90,6 +118,13 @@ class SteeringCap(keras.layers.Layer):
         steering, most = controls[:, :1], SLIP_STEERING + self._steering / ops.maximum(ops.square(speed_mps), 1)
         capped = ops.minimum(ops.maximum(steering, -most), most)
         return ops.concatenate([steering + ops.clip(excess, 0, 1) * (capped - steering), controls[:, 1:]], axis=-1)
+
+
+def _curve(limits_mps: list[float], aims_mps: list[float]) -> Callable[[Tensor], Tensor]:
+    """Straight lines from zero through these points, and on past the last."""
+    slopes = np.diff(aims_mps, prepend=0) / np.diff(limits_mps, prepend=0)
+    knees_mps, bends = np.array([[0, *limits_mps[:-1]], np.diff(slopes, prepend=0)], np.float32)
+    return lambda limit_mps: ops.sum(ops.relu(limit_mps - knees_mps) * bends, axis=-1, keepdims=True)
 
 
 def _paces_mps(log_paces: Tensor) -> Tensor:
