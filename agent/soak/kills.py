@@ -25,6 +25,8 @@ EXIT_DEADLINE_S, FINISH_DEADLINE_S = 30, 900
 
 def signals(share: float, progress: Progress) -> Rows:
     chance = random.Random(0)
+    # A shell's background job ignores SIGINT, and so would the commands that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     with scratch_folder() as folder:
         (folder / "tmp").mkdir()
         environment = {**os.environ, "TMPDIR": str(folder / "tmp")}
