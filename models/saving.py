@@ -56,7 +56,10 @@ def _export(model: keras.Model) -> bytes:
     )
     with silenced(), contextlib.redirect_stdout(io.StringIO()):
         frozen = convert_variables_to_constants_v2(traced)
-        return bytes(tf.lite.TFLiteConverter.from_concrete_functions([frozen], tf.Module()).convert())
+        converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen], tf.Module())
+        # The way through a SavedModel leaves files in the temporary folder.
+        converter.experimental_lower_to_saved_model = False
+        return bytes(converter.convert())
 
 
 def _attention_grid(model: keras.Model) -> tuple[float, float] | None:

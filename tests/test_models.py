@@ -220,6 +220,16 @@ def test_every_format_always_opens(version, taper):
     assert Policy(path).predict(IMAGES[0], 9) == pytest.approx(np.array(expected)[0], abs=1e-4)
 
 
+def test_saving_a_model_puts_nothing_in_the_temporary_folder(tmp_path, monkeypatch):
+    path = FIXTURES / "model-format-5.keras"
+    model, temporary = saving.load(path), tmp_path / "tmp"
+    temporary.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    saving.save(model, read_card(path), tmp_path / "again.keras")
+    assert not list(temporary.iterdir())
+    assert Policy("again.keras").predict(IMAGES[0], 9) == pytest.approx(Policy(path).predict(IMAGES[0], 9))
+
+
 def test_damaged_foreign_and_newer_models(tmp_path):
     source = FIXTURES / "model-format-1.keras"
     whole = source.read_bytes()
